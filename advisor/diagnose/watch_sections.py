@@ -186,6 +186,7 @@ def _card_charts(run: WatchRun) -> list[Chart]:
 
 def _what_ran(profile: Profile) -> tuple[tuple[str, str], ...]:
     workload, shapes, last = profile.run.workload, profile.shapes, profile.steps[-1]
+    host_bytes = next((step.host_bytes for step in reversed(profile.steps) if step.host_bytes), None)
     weights = f"{workload.parameters:,} weights" if workload.parameters else None
     more_shapes = f" and {len(shapes) - 1} more" if len(shapes) > 1 else ""
     rows = {
@@ -199,6 +200,6 @@ def _what_ran(profile: Profile) -> tuple[tuple[str, str], ...]:
         "Values read back for each batch": "; ".join(f"{count:g} at {place}" for place, count in profile.pulls[:3]),
         "Compilations by torch.compile": str(sum(step.compilations for step in profile.run.steps) or ""),
         "GPU memory held": last.reserved_bytes and amount(last.reserved_bytes),
-        "Main memory": last.host_bytes and amount(last.host_bytes),
+        "Main memory": host_bytes and amount(host_bytes),
     }
     return tuple((label, str(value)) for label, value in rows.items() if value)

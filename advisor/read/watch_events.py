@@ -44,14 +44,14 @@ def _notes(events: Sequence[Event]) -> dict[str, Any]:
 
 
 def _steps(events: Sequence[Event]) -> tuple[WatchedStep, ...]:
-    gpu_times = {event["step"]: event["seconds"] for event in _named(events, "gpu-times")}
+    gpu_times = {number: seconds for event in _named(events, "gpu-times") for number, seconds in event["times"]}
     steps = []
-    for number, event in enumerate(_named(events, "step")):
-        fields = {name: event[name] for name in WatchedStep.model_fields if name in event}
+    for number, step in enumerate(step for event in _named(events, "steps") for step in event["steps"]):
+        fields = {name: step[name] for name in WatchedStep.model_fields if name in step}
         fields["pulls"] = tuple(
             # A Windows path may hold either kind of slash, so it serves for both systems.
             Pull(place=Place(file=PureWindowsPath(file).name, line=line or 0, function=function), count=count)
-            for file, line, function, count in event["pulls"]
+            for file, line, function, count in step["pulls"]
         )
         steps.append(WatchedStep(**fields, gpu=gpu_times.get(number)))
     return tuple(steps)

@@ -82,13 +82,17 @@ def _pulls(steps: Sequence[WatchedStep]) -> tuple[tuple[Place, float], ...]:
 
 
 def _lasting_growth(readings: Sequence[int | None]) -> float | None:
-    """The least growth from one quarter of the run to the next. Medians pass over the allocator's lumps."""
-    known = [reading for reading in readings if reading is not None]
+    """The least growth for each step from one quarter of the run to the next. Medians pass over the allocator's lumps.
+
+    Not every step need have a reading.
+    """
+    known = [(step, reading) for step, reading in enumerate(readings) if reading is not None]
     if len(known) < FEWEST_FOR_GROWTH:
         return None
     size = len(known) // 4
-    levels = [median(known[start : start + size]) for start in range(len(known) - 4 * size, len(known), size)]
-    return max(0.0, min(later - earlier for earlier, later in pairwise(levels)) / size)
+    quarters = [known[start : start + size] for start in range(len(known) - 4 * size, len(known), size)]
+    levels = [(median(step for step, _ in part), median(reading for _, reading in part)) for part in quarters]
+    return max(0.0, min((later - earlier) / (end - start) for (start, earlier), (end, later) in pairwise(levels)))
 
 
 def _gpu_use(run: WatchRun) -> float | None:

@@ -15,6 +15,7 @@ from advisor.model.progress import Progress
 from advisor.model.text import Paste
 from advisor.model.watch import Phase, Stop
 from advisor.read.watch import current_pastes
+from advisor.read.watch_profile import profile_of
 from advisor.workflow import watching
 from advisor.workflow.watching import watch
 from tests.support.facts import facts_of, findings_of
@@ -206,7 +207,7 @@ def test_the_cache_of_a_model_that_writes_text_is_no_leak(run_script):
                 model(torch.ones(1, 2), past_key_values=cache)
         """
     )
-    assert run.steps[-1].host_bytes - run.steps[0].host_bytes > 2**26
+    assert profile_of(run).host_growth_bytes > 2**21
     assert "memory-leak" not in findings_of(run)
 
 

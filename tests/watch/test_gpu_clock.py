@@ -4,8 +4,11 @@ from types import SimpleNamespace
 
 import pytest
 
+from advisor.agent.watch.ledger import BACKWARD, DATA, FORWARD, OTHER
 from advisor.agent.watch.memory import device_bytes
-from advisor.agent.watch.timeline import BACKWARD, DATA, FORWARD, Timeline
+from advisor.agent.watch.timeline import Timeline
+from advisor.model.base import Ending
+from advisor.read.watch_events import run_fields
 
 
 class Card:
@@ -57,23 +60,26 @@ class Event:
 def watch_steps(card, loading_seconds, captured_step=None):
     events = []
     torch = SimpleNamespace(cuda=card)
-    timeline = Timeline(SimpleNamespace(emit=lambda event, **fields: events.append({"event": event, **fields})))
+    timeline = Timeline(
+        torch, SimpleNamespace(emit=lambda event, **fields: events.append(dict(fields, event=event, at_seconds=0)))
+    )
     for step in range(5):
-        timeline.enter(DATA)
+        timeline.switch(DATA)
         card.now += loading_seconds
-        timeline.leave()
+        timeline.switch(OTHER)
         card.capturing = step == captured_step
         for phase, seconds in ((FORWARD, 1), (BACKWARD, 2)):
-            timeline.enter(phase)
+            timeline.switch(phase)
             card.launch(seconds)
-            timeline.leave()
-        timeline.use_device(torch, SimpleNamespace(type="cuda"))
-        timeline.close_step(torch, training=True)
+            timeline.switch(OTHER)
+        timeline.use_device(SimpleNamespace(type="cuda"))
+        timeline.close_step(training=True)
         card.capturing = False
     assert card.waits == 0
     timeline.finish()
-    assert [event["tensor_bytes"] for event in events if event["event"] == "step"] == [5] * 5
-    return {event["step"]: event["seconds"] for event in events if event["event"] == "gpu-times"}
+    steps = run_fields(events, Ending.FINISHED, 0)["steps"]
+    assert [(step.tensor_bytes, step.reserved_bytes) for step in steps] == [(5, 8)] * 5
+    return {number: step.gpu for number, step in enumerate(steps) if step.gpu}
 
 
 @pytest.mark.parametrize(("loading_seconds", "waiting_seconds"), [(2, 0), (10, 7)])

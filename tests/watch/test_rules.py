@@ -13,6 +13,7 @@ from advisor.model.finding import Finding, Passed
 from advisor.model.gpu import Gpu, GpuSample
 from advisor.model.watch import Place, Pull, Stop, WatchedStep, WatchRun, Workload
 from advisor.read.watch_events import card_used
+from advisor.read.watch_profile import profile_of
 from advisor.rules.watched import RULES
 from tests.support.facts import facts_of
 
@@ -188,6 +189,13 @@ def test_the_verdict_and_its_picture():
     first = sections_of(run_of(waits(0.072)))[0]
     assert first.answer == "The GPU waits for data 72% of the time. Fixing that could make this up to 3.6 times faster."
     assert sum(point.value for point in first.charts[0].points) == pytest.approx(100)
+
+
+@pytest.mark.parametrize("read_every", [1, 2])
+def test_memory_that_is_not_read_in_every_step(read_every):
+    run = run_of(lambda n: {"host_bytes": None if n % read_every else (100 + 3 * n) * MIB})
+    assert profile_of(run).host_growth_bytes == 3 * MIB
+    assert any(label == "Main memory" for section in sections_of(run) for label, _ in section.rows)
 
 
 def test_watching_again_shows_the_gain_and_drops_the_finding():

@@ -7,7 +7,8 @@ from collections import Counter
 from typing import Any, Callable, Dict, List, Optional, Tuple
 
 from . import places
-from .timeline import DATA, OTHER, Timeline
+from .ledger import DATA, OTHER
+from .timeline import Timeline
 
 LOOK_SECONDS = 0.05
 # After this long, the steps that a stalled script has not sent are sent for it.
@@ -41,7 +42,7 @@ class Lookout:
 
     def _look(self) -> None:
         started = active = time.monotonic()
-        changes, cpu_seconds = 0, time.process_time()
+        switched_at, cpu_seconds = None, time.process_time()
         while time.monotonic() - started < self._deadline_seconds:
             time.sleep(LOOK_SECONDS)
             timeline = self.timeline
@@ -53,9 +54,9 @@ class Lookout:
                     self._seen[tuple(where.items())] += 1
             worked = time.process_time() - cpu_seconds > IDLE_CPU_SHARE * self._idle_seconds
             # While it waits for loader workers, the work is theirs.
-            if worked or (timeline and (timeline.changes != changes or timeline.phase == DATA)):
+            if worked or (timeline and (timeline.ledger.latest != switched_at or timeline.phase == DATA)):
                 active, cpu_seconds = time.monotonic(), time.process_time()
-                changes = timeline.changes if timeline else 0
+                switched_at = timeline.ledger.latest if timeline else None
             elif time.monotonic() - active > self._idle_seconds:
                 self._stop("idle")
         self._stop("deadline")

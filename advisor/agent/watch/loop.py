@@ -2,6 +2,8 @@
 
 A training step ends with the last optimizer's update or, when there is no optimizer, with the backward pass. An
 inference step ends when the next batch is fetched or a model is called again, unless that call carries on a sequence.
+
+Only what decides where a step ends is worked out here. The rest goes on the tape, for the ledger.
 """
 
 import os
@@ -9,7 +11,9 @@ import weakref
 from typing import Any, Callable, Dict, Optional, Set
 
 from . import workload
-from .timeline import BACKWARD, COPY, DATA, FORWARD, OPTIMIZER, GradientUse, Timeline
+from .ledger import BACKWARD, DATA, FORWARD, GRADIENT_USE, RESTART, GradientUse
+from .timeline import Timeline
+from .wrapper import FAILED
 
 # After so many backward passes without an update, the optimizer is compiled or unused, and each pass is a step.
 MOST_ACCUMULATED = 64
@@ -21,14 +25,20 @@ EVALUATION_ALLOWANCE = 10
 # The model is described in each of the first steps of a kind, in case it is moved or cast after a trial call.
 DESCRIBED_STEPS = 2
 
+# As good as id(), which is an audit event and so would call the guard.
+_identity = object.__hash__
+
 
 class Loop:
-    """The hooks call a method before a call of the script's, and `leave` or a `*_ended` method after it."""
+    """The wrapper calls a method before a call of the script's, and its `*_ended` method after it."""
 
     def __init__(self, torch: Any, events: Any, steps: int, stop: Callable[[str], None]) -> None:
-        self.timeline = Timeline(events)
+        self.timeline = Timeline(torch, events)
         self.deaf_to_models: Set[str] = {DATA, BACKWARD}
         self._torch = torch
+        self._tensor = torch.Tensor
+        self._jit_tracing = torch._C._get_tracing_state
+        self._detects_anomalies = torch.is_anomaly_enabled
         self._events = events
         self._wanted = steps
         self._stop = stop
@@ -39,19 +49,24 @@ class Loop:
         self._used_optimizers: "weakref.WeakSet[Any]" = weakref.WeakSet()
         self._lead_optimizer: Callable[[], Any] = lambda: None
         self._updates_seen = True
-        self._trains = False
+        self._updating = 0
+        self._trains = self._may_train = False
         self._trains_in_eval_mode = False
-        self._models: Dict[Any, bool] = {}
+        self._known: Dict[Any, bool] = {}
         self._notes: Dict[str, Any] = {}
         self._fresh_iterators: Set[int] = set()
+        self._batch: Optional[workload.Batch] = None
+        # Of the step that is open.
+        self._models: Dict[int, Any] = {}
+        self._running: Any = None
+        self._shape: Any = None
+        self._backwards = self._repeats = 0
+        self._records_gradients = self._expects_backward = False
+        self._gradient_use: Optional[GradientUse] = None
 
     @property
     def has_started(self) -> bool:
-        return bool(self.timeline.reported or self.timeline.step.models or self._trains)
-
-    @property
-    def _may_train(self) -> bool:
-        return self._trains or self._has_optimizer
+        return bool(self.timeline.reported or self._models or self._trains)
 
     def note(self, **notes: Any) -> None:
         changed = {name: value for name, value in notes.items() if self._notes.get(name) != value}
@@ -61,169 +76,175 @@ class Loop:
 
     def optimizer_made(self, optimizer: Any) -> None:
         self._optimizers.add(optimizer)
-        self._has_optimizer = True
+        self._has_optimizer = self._may_train = True
 
-    def fetch(self) -> None:
-        self._end_inference_step()
-        self.timeline.enter(DATA)
-
-    def loader_opened(self, loader: Any, iterator: Any) -> None:
-        seconds = self.timeline.leave()
-        if not self._counts[True]:
-            self.note(loader_workers=loader.num_workers)
-        if loader.num_workers and iterator is not None:
-            self.timeline.step.restart_seconds += seconds
-            self._fresh_iterators.add(id(iterator))
-
-    def fetch_ended(self, iterator: Any, got_batch: bool) -> None:
-        seconds = self.timeline.leave()
-        self.timeline.step.fetches += got_batch
-        # Workers start before the first batch of each epoch, and are shut down after the last.
-        if id(iterator) in self._fresh_iterators or (not got_batch and hasattr(iterator, "_workers")):
-            self._fresh_iterators.discard(id(iterator))
-            self.timeline.step.restart_seconds += seconds
-
-    def copy(self) -> None:
-        self.timeline.enter(COPY)
-
-    def forward(self, model: Any, inputs: Any) -> bool:
-        """Whether this is a call of a whole model, and not of one of its layers. `inputs` is (args, kwargs)."""
-        if FORWARD not in self.deaf_to_models and workload.autocast_is_on(self._torch):
-            self.note(autocast=True)
-        if self.timeline.phase == FORWARD:
-            return False
-        if self._is_model(model):
-            if id(model) in self.timeline.step.models and not self._carries_on(model, inputs):
-                self._end_inference_step()
-            self._note_call(model, inputs)
-        self.timeline.enter(FORWARD)
+    def fetch(self, _args: Any, _kwargs: Any) -> bool:
+        if self._models:
+            self._end_inference_step()
         return True
 
-    def forward_ended(self, model: Any, output: Any) -> None:
-        self.timeline.leave()
-        step = self.timeline.step
-        if id(model) not in step.models:
+    def loader_opened(self, args: Any, iterator: Any) -> None:
+        loader = args[0]
+        if not self._counts[True]:
+            self.note(loader_workers=loader.num_workers)
+        if loader.num_workers and iterator is not FAILED:
+            self.timeline.tape += RESTART, None
+            self._fresh_iterators.add(id(iterator))
+
+    def fetch_ended(self, args: Any, batch: Any) -> None:
+        if batch is not FAILED:
+            self.timeline.tape += "fetches", 1
+        # Workers start before the first batch of each epoch, and are shut down after the last.
+        is_first = self._fresh_iterators and id(args[0]) in self._fresh_iterators
+        if is_first or (batch is FAILED and hasattr(args[0], "_workers")):
+            self._fresh_iterators.discard(id(args[0]))
+            self.timeline.tape += RESTART, None
+
+    def forward(self, args: Any, kwargs: Any) -> bool:
+        """Whether this is a call of a whole model or a loss, and not of a layer."""
+        # Under torch.jit.trace, whatever we asked of a tensor would become part of the trace.
+        if self._jit_tracing():
+            return False
+        is_described = FORWARD not in self.deaf_to_models
+        if is_described:
+            if workload.autocast_is_on(self._torch):
+                self.note(autocast=True)
+            if self.timeline.phase == FORWARD:
+                return False
+        model = args[0]
+        key = _identity(model)
+        is_model = self._known.get((key, type(model)))
+        if is_model is None:
+            is_model = self._known[key, type(model)] = workload.is_model(self._torch, model)
+        if not is_model:
+            return True
+        if key in self._models and not self._carries_on(model, (args[1:], kwargs)):
+            self._end_inference_step()
+        self._models[key] = self._running = model
+        if kwargs and workload.passes_cache(kwargs):
+            self.note(keeps_cache=True)
+        if self._shape is None:
+            if len(args) > 1 and type(args[1]) is self._tensor and not is_described:
+                self._shape = None if getattr(args[1], "is_nested", False) else args[1].shape
+            else:
+                self._find_batch((args[1:], kwargs))
+        return True
+
+    def forward_ended(self, args: Any, output: Any) -> None:
+        model = args[0]
+        if model is not self._running:
             return
-        node = self._node_of(output)
-        if node is not None:
-            step.records_gradients = True
-            step.expects_backward |= getattr(model, "training", True) or self._trains_in_eval_mode
-            self._tag(node)
-            if not (step.expects_backward and self._may_train):
-                step.gradient_use = step.gradient_use or GradientUse()
-                node.register_hook(step.gradient_use)
-
-    def backward(self, loss: Any) -> None:
-        step = self.timeline.step
-        self._trains = True
-        self._trains_in_eval_mode |= step.records_gradients and not step.expects_backward
-        step.backwards += 1
-        step.anomaly_detection |= self._torch.is_anomaly_enabled()
-        if not step.tagged:
-            self._tag(self._node_of(loss))
-        self.timeline.enter(BACKWARD)
-
-    def backward_ended(self) -> None:
-        self.timeline.leave()
-        self._updates_seen &= self.timeline.step.backwards < MOST_ACCUMULATED
-        if not (self._has_optimizer and self._updates_seen):
-            self._end_step(training=True)
-
-    def update(self) -> None:
-        self.timeline.enter(OPTIMIZER)
-
-    def update_ended(self, optimizer: Any) -> None:
-        self.timeline.leave()
-        if self.timeline.is_inside(OPTIMIZER) or not self._updates_seen:
+        training = getattr(model, "training", True)
+        if training:
+            self.timeline.tape += "eval_mode", False
+        node = output.grad_fn if type(output) is self._tensor else workload.node_of(self._torch, output)
+        if node is None:
             return
-        step = self.timeline.step
+        if not (self._records_gradients or self._backwards):
+            self.timeline.graphs.tag(node)
+        self._records_gradients = True
+        if training or self._trains_in_eval_mode:
+            self._expects_backward = True
+        if not (self._expects_backward and self._may_train):
+            if not self._gradient_use:
+                self._gradient_use = GradientUse()
+                self.timeline.tape += GRADIENT_USE, self._gradient_use
+            node.register_hook(self._gradient_use)
+
+    def backward(self, args: Any, kwargs: Any) -> bool:
+        self._trains = self._may_train = True
+        self._backwards += 1
+        if self._detects_anomalies():
+            self.timeline.tape += "anomaly_detection", True
+        if self._records_gradients:
+            self._trains_in_eval_mode |= not self._expects_backward
+        elif self._backwards == 1:
+            node = workload.node_of(self._torch, args[0] if args else kwargs.get("tensors"))
+            if node is not None:
+                self.timeline.graphs.tag(node)
+        return True
+
+    def backward_ended(self, _args: Any, result: Any) -> None:
+        if self._backwards >= MOST_ACCUMULATED:
+            self._updates_seen = False
+        if not (self._has_optimizer and self._updates_seen) and result is not FAILED:
+            self._end_step(True)
+
+    def update(self, _args: Any, _kwargs: Any) -> bool:
+        self._updating += 1
+        return True
+
+    def update_ended(self, args: Any, result: Any) -> None:
+        self._updating -= 1
+        if self._updating or not self._updates_seen or result is FAILED:
+            return
+        optimizer = args[0]
         # Of several optimizers the last to join ends the step, unless it has stopped taking part.
-        leads = self._lead_optimizer() is optimizer
-        if not leads and (optimizer not in self._used_optimizers or step.backwards >= MOST_WITHOUT_LEAD):
+        if self._lead_optimizer() is not optimizer:
+            if optimizer in self._used_optimizers and self._backwards < MOST_WITHOUT_LEAD:
+                return
             self._used_optimizers.add(optimizer)
             self._lead_optimizer = weakref.ref(optimizer)
-        if self._lead_optimizer() is optimizer and (step.backwards or step.models):
+        if self._backwards or self._models:
             self._trains = True
-            self._end_step(training=True)
+            self._end_step(True)
 
     def script_ended(self) -> None:
         """The last inference step has no next one to end it."""
-        if self._is_inference_step():
-            self._close(training=False, until_now=False)
+        if self._is_inference_step() and os.getpid() == self._pid:
+            self._end_step(False, may_stop=False)
 
-    def _is_model(self, model: Any) -> bool:
-        """Losses and image transforms are modules too, but have no weights."""
-        key = (id(model), type(model))
-        if key not in self._models:
-            plain = not isinstance(model, self._torch.nn.Module)
-            has_weights = plain or next(model.parameters(), None) is not None or bool(model.state_dict())
-            self._models[key] = has_weights and not isinstance(model, self._torch.nn.modules.loss._Loss)
-        return self._models[key]
+    def _find_batch(self, inputs: Any) -> None:
+        batch = next(workload.tensors_in(self._torch, inputs), None)
+        if batch is not None and not getattr(batch, "is_nested", False):
+            self._shape = tuple(map(int, batch.shape))
+            self._batch = batch.dtype, batch.device
 
     def _carries_on(self, model: Any, inputs: Any) -> bool:
         """A recurrent model in training is handed its own last state, once for each item of a sequence."""
-        step = self.timeline.step
-        recurrent = step.expects_backward and getattr(model, "training", True) and self._node_of(inputs) is not None
-        return bool(recurrent and step.model_calls < MOST_RECURRENT_CALLS)
-
-    def _note_call(self, model: Any, inputs: Any) -> None:
-        step = self.timeline.step
-        step.models[id(model)] = model
-        step.model_calls += 1
-        if inputs[1] and workload.passes_cache(inputs[1]):
-            self.note(keeps_cache=True)
-        step.eval_mode &= not getattr(model, "training", True)
-        step.batch = step.batch or workload.batch_of(self._torch, *inputs)
-
-    def _node_of(self, value: Any) -> Optional[Any]:
-        if isinstance(value, self._torch.Tensor):
-            return value.grad_fn
-        nodes = (tensor.grad_fn for tensor in workload.tensors_in(self._torch, value))
-        return next((node for node in nodes if node is not None), None)
-
-    def _tag(self, node: Any) -> None:
-        if node is not None and not self.timeline.step.tagged:
-            self.timeline.step.tagged = True
-            self.timeline.graphs.tag(node)
+        self._repeats += 1
+        may = self._expects_backward and getattr(model, "training", True) and self._repeats < MOST_RECURRENT_CALLS
+        return bool(may) and workload.node_of(self._torch, inputs) is not None
 
     def _is_inference_step(self) -> bool:
-        step = self.timeline.step
-        waiting = step.backwards or (step.expects_backward and self._may_train) or self.timeline.is_inside(OPTIMIZER)
-        return bool(step.models) and not waiting
+        waiting = self._backwards or (self._expects_backward and self._may_train) or self._updating
+        return bool(self._models) and not waiting
 
     def _end_inference_step(self) -> None:
         if self._is_inference_step():
-            self._end_step(training=False)
+            self.timeline.switch(self.timeline.phase)
+            self._end_step(False)
 
-    def _end_step(self, training: bool) -> None:
-        if os.getpid() != self._pid:
+    def _end_step(self, training: bool, may_stop: bool = True) -> None:
+        timeline = self.timeline
+        if timeline.may_be_forked and os.getpid() != self._pid:
             self._stop("other-process")
-        self._close(training)
-        if training:
-            done = self._counts[True] >= self._wanted
-        else:
-            allowance = EVALUATION_ALLOWANCE if self._has_optimizer else 1
-            done = not self._trains and self._counts[False] >= self._wanted * allowance
-        if done:
-            self._stop("enough")
-
-    def _close(self, training: bool, until_now: bool = True) -> None:
-        self._counts[training] += 1
-        if self._counts[training] <= DESCRIBED_STEPS and (training or not self._counts[True]):
+        count = self._counts[training] = self._counts[training] + 1
+        if count <= DESCRIBED_STEPS and (training or not self._counts[True]):
             self._describe(training)
             # Layers are listened to only at first, for an autocast that starts inside the model.
-            first = self._counts[training] < DESCRIBED_STEPS
-            (self.deaf_to_models.discard if first else self.deaf_to_models.add)(FORWARD)
-        report = self._counts[training] <= self._wanted * EVALUATION_ALLOWANCE
-        self.timeline.close_step(self._torch, training, report=report, until_now=until_now)
+            (self.deaf_to_models.discard if count < DESCRIBED_STEPS else self.deaf_to_models.add)(FORWARD)
+        timeline.tape += "shape", self._shape, "backwards", self._backwards
+        timeline.tape += "records_gradients", self._records_gradients
+        self._models.clear()
+        self._running = self._shape = self._gradient_use = None
+        self._backwards = self._repeats = 0
+        self._records_gradients = self._expects_backward = False
+        timeline.close_step(training if count <= self._wanted * EVALUATION_ALLOWANCE else None)
+        if count >= self._wanted and may_stop and (training or self._has_evaluated_enough(count)):
+            self._stop("enough")
+
+    def _has_evaluated_enough(self, steps: int) -> bool:
+        return not self._trains and steps >= self._wanted * (EVALUATION_ALLOWANCE if self._has_optimizer else 1)
 
     def _describe(self, training: bool) -> None:
-        torch, step = self._torch, self.timeline.step
+        torch = self._torch
         groups = [group for optimizer in self._optimizers for group in optimizer.param_groups] if training else []
         weights = (weight for group in groups for weight in group["params"])
-        model = workload.describe_model(torch, list(step.models.values()), weights, step.batch)
+        batch = None if self._shape is None else self._batch
+        model = workload.describe_model(torch, list(self._models.values()), weights, batch)
         self.note(**model, **workload.describe_switches(torch))
         if model["device"]:
             device = torch.device(model["device"])
-            self.timeline.use_device(torch, device)
+            self.timeline.use_device(device)
             self.note(**workload.describe_card(torch, device))

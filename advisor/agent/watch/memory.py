@@ -1,12 +1,11 @@
-"""Reads this process's memory, quickly enough to do it in every step."""
+"""Reads this process's memory, quickly enough to do it between steps."""
 
 import functools
 import gc
 import mmap
 import os
 import sys
-import weakref
-from typing import Any, Dict, Optional, Set
+from typing import Any, Dict, Optional
 
 # So many graphs alive at once are checked against the garbage collector before they are reported.
 SUSPICIOUS_GRAPHS = 5
@@ -64,22 +63,22 @@ def _allocator_bytes(torch: Any, device: Any) -> Dict[str, int]:
     }
 
 
-class _Tag:
-    """Lives as long as the autograd node that carries it."""
-
-
 class Graphs:
     """Counts the steps whose autograd graph is still alive. This shows a kept loss long before memory does."""
 
     def __init__(self) -> None:
-        self._tags: "Set[weakref.ref[_Tag]]" = set()
+        # One node of each step holds the tag, so its references count the graphs.
+        self._tag = object()
+        self._own_references = sys.getrefcount(self._tag)
         self._really_kept = False
 
     def tag(self, node: Any) -> None:
-        self._tags.add(weakref.ref(node.metadata.setdefault("gpu_advisor", _Tag()), self._tags.discard))
+        node.metadata["gpu_advisor"] = self._tag
 
     def alive(self) -> int:
-        if len(self._tags) >= SUSPICIOUS_GRAPHS and not self._really_kept:
+        alive = sys.getrefcount(self._tag) - self._own_references
+        if alive >= SUSPICIOUS_GRAPHS and not self._really_kept:
             gc.collect()
-            self._really_kept = len(self._tags) >= SUSPICIOUS_GRAPHS
-        return len(self._tags)
+            alive = sys.getrefcount(self._tag) - self._own_references
+            self._really_kept = alive >= SUSPICIOUS_GRAPHS
+        return alive

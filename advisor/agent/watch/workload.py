@@ -1,15 +1,14 @@
 """Describes the model, its inputs and the switches that are set."""
 
 import os
-import sys
 from collections import Counter
 from collections.abc import Mapping
 from typing import Any, Dict, Iterable, Iterator, List, Optional, Tuple
 
 MOST_ITEMS = 8
 
-Batch = Tuple[Tuple[int, ...], Any, Any]
-"""The shape, dtype and device of a model's first input."""
+Batch = Tuple[Any, Any]
+"""The dtype and device of a model's first input."""
 
 
 def tensors_in(torch: Any, value: Any, depth: int = 3) -> Iterator[Any]:
@@ -21,12 +20,18 @@ def tensors_in(torch: Any, value: Any, depth: int = 3) -> Iterator[Any]:
             yield from tensors_in(torch, item, depth - 1)
 
 
-def batch_of(torch: Any, args: Any, kwargs: Any) -> Optional[Batch]:
-    plain = args and isinstance(args[0], torch.Tensor)
-    tensor: Any = args[0] if plain else next(tensors_in(torch, (args, kwargs)), None)
-    if tensor is None or getattr(tensor, "is_nested", False):
-        return None
-    return tuple(map(int, tensor.shape)), tensor.dtype, tensor.device
+def node_of(torch: Any, value: Any) -> Any:
+    """The autograd node of the first tensor in the value that has one."""
+    nodes = (tensor.grad_fn for tensor in tensors_in(torch, value))
+    return next((node for node in nodes if node is not None), None)
+
+
+def is_model(torch: Any, called: Any) -> bool:
+    """Losses and image transforms are modules too, but have no weights. A compiled function counts as a model."""
+    if not isinstance(called, torch.nn.Module):
+        return True
+    has_weights = next(called.parameters(), None) is not None or bool(called.state_dict())
+    return has_weights and not isinstance(called, torch.nn.modules.loss._Loss)
 
 
 def passes_cache(kwargs: Dict[str, Any]) -> bool:
@@ -48,11 +53,6 @@ def autocast_is_on(torch: Any) -> bool:
         return bool(torch.is_autocast_enabled() or getattr(torch, "is_autocast_cpu_enabled", bool)())
 
 
-def graphs_compiled() -> int:
-    counters = getattr(sys.modules.get("torch._dynamo.utils"), "counters", {})
-    return int(counters.get("stats", {}).get("unique_graphs", 0))
-
-
 def describe_model(
     torch: Any, models: List[Any], more_weights: Iterable[Any], batch: Optional[Batch]
 ) -> Dict[str, Any]:
@@ -67,7 +67,7 @@ def describe_model(
         dtypes[dtype_name(weight.dtype)] += weight.numel()
     largest = max(modules, key=lambda module: sum(weight.numel() for weight in module.parameters()), default=None)
     parts = [part for module in modules for part in module.modules()]
-    batch_dtype, batch_device = (dtype_name(batch[1]), str(batch[2])) if batch else (None, None)
+    batch_dtype, batch_device = (dtype_name(batch[0]), str(batch[1])) if batch else (None, None)
     # Offloading keeps most weights in main memory between their turns on the GPU, where the batch is.
     offloaded = _commonest(devices) in ("cpu", "meta") and batch_device not in (None, "cpu")
     return {

@@ -1,0 +1,132 @@
+"""The hooks keep up with quick steps, and stay out of the script's way."""
+
+import os
+import subprocess
+
+import pytest
+
+from advisor.model.base import MIB
+from advisor.model.watch import Stop
+from advisor.read.watch_profile import profile_of
+from tests.support.facts import findings_of
+
+needs_fork = pytest.mark.skipif(not hasattr(os, "fork"), reason="needs os.fork")
+
+START = """
+import os, sys, threading, time
+import torch
+
+model = torch.nn.Linear(2, 1)
+optimizer = torch.optim.SGD(model.parameters(), lr=0.01)
+
+def train(steps):
+    for _ in range(steps):
+        model(torch.ones(1, 2)).sum().backward()
+        optimizer.step()
+"""
+
+
+def test_quick_steps_stop_on_the_dot_and_show_a_leak_at_its_true_rate(run_script, python):
+    source = """
+kept = []
+while True:
+    kept.append(torch.ones(2 ** 20))
+    print("step", file=sys.stderr, flush=True)
+    train(1)
+"""
+    run = run_script(START + source, python=python)
+    assert (run.stop, len(run.steps), run.output.split().count("step")) == (Stop.ENOUGH, 30, 30)
+    assert 3.5 * MIB < profile_of(run).host_growth_bytes < 4.5 * MIB
+    assert "memory-leak" in findings_of(run)
+
+
+def test_a_long_step_is_whole_though_its_tape_is_read_on_the_way(run_script, python):
+    source = """
+for _ in range(2):
+    for value in torch.ones(20):
+        time.sleep(0.04)
+        value.item()
+    train(1)
+"""
+    last = run_script(START + source, python=python).steps[1]
+    assert [pull.count for pull in last.pulls] == [20]
+    assert last.seconds >= 0.8
+    assert last.host_bytes
+
+
+def test_graphs_that_only_await_the_garbage_collector_are_not_kept(run_script, python):
+    source = """
+import gc
+gc.disable()
+while True:
+    cycle = [model(torch.ones(1, 2)).sum()]
+    cycle.append(cycle)
+    cycle[0].backward()
+    optimizer.step()
+"""
+    assert max(step.graphs_alive for step in run_script(START + source, python=python).steps) == 4
+
+
+def test_another_threads_calls_make_no_steps(run_script):
+    run = run_script(START + "train(2)\nthreading.Thread(target=train, args=[5]).start()")
+    assert (run.stop, len(run.steps)) == (Stop.FINISHED, 2)
+
+
+@needs_fork
+def test_a_forked_child_that_trains_ends_the_watch(run_script, python):
+    source = """
+train(8)
+if os.fork():
+    os.wait()
+else:
+    model(torch.ones(1, 2))
+    optimizer.step()
+"""
+    run = run_script(START + source, python=python)
+    assert run.stop is Stop.OTHER_PROCESS
+
+
+@needs_fork
+def test_a_forked_child_does_not_report_its_parents_steps(run_script, python):
+    source = """
+with torch.no_grad():
+    for _ in range(8):
+        model(torch.ones(1, 2))
+if os.fork():
+    os.wait()
+"""
+    run = run_script(START + source, python=python)
+    assert (run.stop, len(run.steps)) == (Stop.FINISHED, 8)
+
+
+def test_an_error_of_ours_is_noted_and_the_script_goes_on(run_script):
+    source = """
+class Secretive(torch.nn.Module):
+    def parameters(self):
+        raise ValueError("none of your business")
+
+    def forward(self, x):
+        return x
+
+assert Secretive()(1) == 1
+train(3)
+"""
+    run = run_script(START + source)
+    assert (run.stop, len(run.steps)) == (Stop.FINISHED, 3)
+    assert run.workload.hook_error == "ValueError: none of your business"
+
+
+def test_a_trace_holds_nothing_of_ours(run_script, tmp_path, python):
+    source = """
+def predict(x):
+    x = x.to("cpu").cpu()
+    return model(x) * x[0].sum().item()
+
+model.requires_grad_(False)
+graph = torch.jit.trace(predict, torch.ones(1, 2), check_trace=False).graph
+print("nodes", [node.kind() for node in graph.nodes()], file=sys.stderr)
+"""
+    run = run_script(START + source, python=python)
+    plain = subprocess.run([python, "train.py"], cwd=tmp_path, capture_output=True, text=True, check=True)
+    assert run.output.split("nodes ")[1] == plain.stderr.split("nodes ")[1]
+    assert run.steps == ()
