@@ -1,12 +1,16 @@
 """What watching adds to a step and to a whole run, beside the same script run plainly.
 
-    python scripts/compare_watch_overhead.py [--python EXE]
+    python scripts/compare_watch_overhead.py [--python EXE] [--device cuda] [--pairs N]
 
-For the steps, a watched and a plain process take turns, one step each, so that both meet the same drift.
+For the steps, a watched and a plain process take turns of two steps, so that both meet the same drift. Every step
+counts, so what the watcher does only now and then is included. Two plain processes can differ by half as much as
+watching adds, with their luck in memory, so many pairs are run.
+
 Exits with 1 when watching adds 2% to a step, or 1.5 s to a run.
 """
 
 import argparse
+import math
 import socket
 import struct
 import subprocess
@@ -14,15 +18,20 @@ import sys
 import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
 from pathlib import Path
-from statistics import median
+from statistics import fmean, median, stdev
 
 from advisor.model.progress import Progress
+from advisor.model.watch import WatchRun
 from advisor.workflow.watching import DEFAULT_STEPS, watch
 
-ROUNDS = 5
-TURNS = 300
-WARM_UP_TURNS = 20
+PAIRS = 60
+TURNS = 100
+WARM_UP_TURNS = 2
+# With one step to a turn, the watcher would see no two quick steps in a row.
+STEPS_IN_TURN = 2
+WHOLE_RUNS = 5
 SHORTEST_STEP_SECONDS = 0.01
 MOST_ADDED_SHARE = 0.02
 MOST_ADDED_SECONDS = 1.5
@@ -33,57 +42,73 @@ import torch
 from torch import nn
 
 torch.set_num_threads(1)
-batch_size, steps = int(sys.argv[1]), int(sys.argv[2])
-turns = socket.create_connection(("127.0.0.1", int(sys.argv[3]))) if sys.argv[3:] else None
-if turns:
-    turns.sendall(sys.argv[4].encode())
+device, (batch_size, turns, steps_in_turn) = sys.argv[1], map(int, sys.argv[2:5])
+umpire = socket.create_connection(("127.0.0.1", int(sys.argv[5]))) if sys.argv[5:] else None
+seconds = []
+
+def batches():
+    if umpire:
+        umpire.sendall(sys.argv[6].encode())
+        umpire.recv(1)
+    for _ in range(turns):
+        started = time.perf_counter()
+        yield from [range(batch_size)] * steps_in_turn
+        seconds.append((time.perf_counter() - started) / steps_in_turn)
+        if umpire:
+            umpire.sendall(struct.pack("d", seconds[-1]))
+            umpire.recv(1)
+
 model = nn.Sequential(*(layer for _ in range(8) for layer in (nn.Linear(256, 256), nn.ReLU())), nn.Linear(256, 10))
-optimizer = torch.optim.SGD(model.parameters(), lr=0.01, momentum=0.9)
+optimizer = torch.optim.SGD(model.to(device).parameters(), lr=0.01, momentum=0.9)
 data = torch.utils.data.TensorDataset(torch.randn(batch_size, 256), torch.zeros(batch_size, dtype=torch.long))
-batches = iter(torch.utils.data.DataLoader(data, batch_sampler=[range(batch_size)] * steps))
-loss_of, seconds = nn.CrossEntropyLoss(), []
-for _ in range(steps):
-    if turns:
-        turns.recv(1)
-    started = time.perf_counter()
-    x, y = next(batches)
-    loss = loss_of(model(x.to("cpu")), y.to("cpu"))
+loss_of = nn.CrossEntropyLoss()
+for x, y in torch.utils.data.DataLoader(data, batch_sampler=batches()):
+    loss = loss_of(model(x.to(device)), y.to(device))
     optimizer.zero_grad()
     loss.backward()
     optimizer.step()
     loss.item()
-    seconds.append(time.perf_counter() - started)
-    if turns:
-        turns.sendall(struct.pack("d", seconds[-1]))
-print(min(seconds))
+print(sorted(seconds)[turns // 2])
 """
 
 
-def batch_for_shortest_step(python: str, job: Path) -> int:
-    """The promise is about steps of 10 ms or more, and the shortest is the hardest."""
-    batch_size = 64
-    while (seconds := float(subprocess.check_output([python, job, str(batch_size), "20"]))) < SHORTEST_STEP_SECONDS:
-        batch_size = round(batch_size * max(1.1, SHORTEST_STEP_SECONDS / seconds))
-    return batch_size
+@dataclass(frozen=True)
+class Job:
+    python: str
+    file: str
+    device: str
+    batch_size: int = 64
+
+    def args(self, turns: int) -> list[str]:
+        return [self.device, str(self.batch_size), str(turns), str(STEPS_IN_TURN)]
+
+    def plain(self, args: list[str]) -> str:
+        return subprocess.check_output([self.python, self.file, *args], text=True)
+
+    def resized(self, step_seconds: float) -> "Job":
+        """The promise is about steps of 10 ms or more, and the shortest is the hardest."""
+        return replace(self, batch_size=max(1, round(self.batch_size * SHORTEST_STEP_SECONDS / step_seconds)))
 
 
-def paired_steps(python: str, job: Path, batch_size: int) -> list[tuple[float, float]]:
-    """Seconds of a plain step and of the watched step next to it."""
+def mean_steps(job: Job) -> tuple[float, float]:
+    """Seconds of a plain and of a watched step, in one pair of processes."""
+    steps = TURNS * STEPS_IN_TURN
+    seconds: dict[bytes, list[float]] = {b"p": [], b"w": []}
     with socket.create_server(("127.0.0.1", 0)) as server, ThreadPoolExecutor() as pool:
         server.settimeout(300)
-        args = [str(batch_size), str(TURNS), str(server.getsockname()[1])]
-        pool.submit(subprocess.run, [python, str(job), *args, "p"], capture_output=True, check=True)
-        pool.submit(watch, python, str(job), [*args, "w"], Progress(), steps=TURNS + 1, deadline_seconds=600)
-        connections = [server.accept()[0] for _ in range(2)]
-        by_name = {connection.recv(1): connection for connection in connections}
-        pairs = []
-        for turn in range(TURNS):
-            seconds = {}
-            for name in (b"p", b"w") if turn % 2 else (b"w", b"p"):
-                by_name[name].sendall(b".")
-                seconds[name] = struct.unpack("d", by_name[name].recv(8))[0]
-            pairs.append((seconds[b"p"], seconds[b"w"]))
-    return pairs[WARM_UP_TURNS:]
+        args = [*job.args(TURNS), str(server.getsockname()[1])]
+        pool.submit(job.plain, [*args, "p"])
+        watching = pool.submit(watch, job.python, job.file, [*args, "w"], Progress(), steps=steps + 1)
+        with server.accept()[0] as first, server.accept()[0] as second:
+            by_name = {connection.recv(1): connection for connection in (first, second)}
+            for turn in range(TURNS):
+                for name in (b"p", b"w") if turn % 2 else (b"w", b"p"):
+                    by_name[name].sendall(b".")
+                    seconds[name] += struct.unpack("d", by_name[name].recv(8))
+    run = watching.result()[0]
+    if not isinstance(run, WatchRun) or len(run.steps) != steps or run.workload.hook_error:
+        raise SystemExit("The watcher did not see every step, so its cost cannot be judged.")
+    return fmean(seconds[b"p"][WARM_UP_TURNS:]), fmean(seconds[b"w"][WARM_UP_TURNS:])
 
 
 def whole_run_seconds(command: list[str]) -> float:
@@ -94,28 +119,46 @@ def whole_run_seconds(command: list[str]) -> float:
     return time.perf_counter() - started
 
 
+def share_added_to_steps(job: Job, pairs: int) -> float:
+    plain_seconds, added_seconds = [], []
+    for _ in range(pairs):
+        plain, watched = mean_steps(job)
+        plain_seconds.append(plain)
+        added_seconds.append(watched - plain)
+        job = job.resized(plain)  # A shared computer's speed changes from minute to minute.
+    step, added = fmean(plain_seconds), fmean(added_seconds)
+    print(
+        f"Step of {1000 * step:.1f} ms: watching adds {added / step:.2%} "
+        f"(standard error {stdev(added_seconds) / math.sqrt(pairs) / step:.2%}, {pairs} pairs of processes)"
+    )
+    return added / step
+
+
+def seconds_added_to_runs(job: Job) -> float:
+    args = job.args(DEFAULT_STEPS // STEPS_IN_TURN)
+    watching = [sys.executable, "-m", "advisor", "watch", "--json", "--python", job.python, job.file, "--", *args]
+    runs = [(whole_run_seconds([job.python, job.file, *args]), whole_run_seconds(watching)) for _ in range(WHOLE_RUNS)]
+    added = median(watched - plain for plain, watched in runs)
+    print(f"Run of {median(plain for plain, _ in runs):.1f} s: watching, with its diagnosis, adds {added:.2f} s")
+    return added
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--python", default=sys.executable, help="an interpreter that has torch")
-    python = parser.parse_args().python
+    parser.add_argument("--device", default="cpu", help="where the job runs (default: cpu)")
+    parser.add_argument("--pairs", type=int, default=PAIRS, help=f"of processes, about 10 s each (default: {PAIRS})")
+    options = parser.parse_args()
+    if options.pairs < 2:
+        parser.error("--pairs must be 2 or more")
     with tempfile.TemporaryDirectory() as folder:
-        job = Path(folder, "job.py")
-        job.write_text(JOB, encoding="utf-8")
-        batch_size = batch_for_shortest_step(python, job)
-        rounds = [paired_steps(python, job, batch_size) for _ in range(ROUNDS)]
-        added = [median(watched / plain - 1 for plain, watched in pairs) for pairs in rounds]
-        step_seconds = median(plain for pairs in rounds for plain, _ in pairs)
-        print(
-            f"Step of {1000 * step_seconds:.1f} ms: watching adds {median(added):.1%} "
-            f"({min(added):.1%} to {max(added):.1%} over {ROUNDS} pairs of processes)"
-        )
-        args = [str(batch_size), str(DEFAULT_STEPS)]
-        watching = [sys.executable, "-m", "advisor", "watch", "--json", "--python", python, str(job), "--", *args]
-        runs = [(whole_run_seconds([python, str(job), *args]), whole_run_seconds(watching)) for _ in range(ROUNDS)]
-        run_seconds = median(plain for plain, _ in runs)
-        added_seconds = median(watched - plain for plain, watched in runs)
-        print(f"Run of {run_seconds:.1f} s: gpu-advisor watch, with its diagnosis, adds {added_seconds:.2f} s")
-    return int(median(added) >= MOST_ADDED_SHARE or added_seconds >= MOST_ADDED_SECONDS)
+        file = Path(folder, "job.py")
+        file.write_text(JOB, encoding="utf-8")
+        job = Job(options.python, str(file), options.device)
+        for _ in range(4):
+            job = job.resized(float(job.plain(job.args(10))))
+        share, seconds = share_added_to_steps(job, options.pairs), seconds_added_to_runs(job)
+    return int(share >= MOST_ADDED_SHARE or seconds >= MOST_ADDED_SECONDS)
 
 
 if __name__ == "__main__":

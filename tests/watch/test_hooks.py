@@ -54,6 +54,20 @@ for _ in range(2):
     assert last.host_bytes
 
 
+def test_loading_by_hand_is_found_though_it_starts_late(run_script):
+    source = """
+def load_batch():
+    time.sleep(0.2)
+
+model.register_forward_hook(lambda *_: time.sleep(0.05))
+train(5)
+while True:
+    load_batch()
+    train(1)
+"""
+    assert profile_of(run_script(START + source, steps=16)).pace.loading_line.place.function == "load_batch"
+
+
 def test_graphs_that_only_await_the_garbage_collector_are_not_kept(run_script, python):
     source = """
 import gc

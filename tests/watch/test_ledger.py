@@ -33,3 +33,11 @@ STEPS = [
 def test_the_steps_are_the_same_wherever_the_reading_pauses(cut):
     ledger = Ledger()
     assert ledger.read(TAPE[:cut]) + ledger.read(TAPE[cut:]) == STEPS
+
+
+def test_the_share_outside_the_known_phases_leaves_out_start_up_and_compiling():
+    ledger = Ledger()
+    ledger.read([OTHER, 0.0, OTHER, 50.0, END, True, FORWARD, 90.0, GRAPHS_COMPILED, 1, END, True])
+    assert ledger.other_share is None
+    ledger.read([FORWARD, 93.0, OTHER, 94.0, GRAPHS_COMPILED, 1, END, True])
+    assert ledger.other_share == 0.25

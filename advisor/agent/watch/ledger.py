@@ -42,7 +42,14 @@ class Ledger:
         self.latest: Optional[float] = None
         self._last_seconds = 0.0
         self._graphs_compiled = 0
+        self._steps = 0
+        self._all_seconds = self._other_seconds = 0.0
         self._begin_step()
+
+    @property
+    def other_share(self) -> Optional[float]:
+        """Of the time so far, without the first step and those that compiled."""
+        return self._other_seconds / self._all_seconds if self._all_seconds else None
 
     def read(self, tape: List[Any]) -> List[Dict[str, Any]]:
         """The steps that ended in this part of the tape. One that is still open is carried over to the next part."""
@@ -84,6 +91,10 @@ class Ledger:
         compiled = step.pop(GRAPHS_COMPILED, 0)
         if compiled > self._graphs_compiled:
             step[GRAPHS_COMPILED] = compiled - self._graphs_compiled
+        elif self._steps:
+            self._all_seconds += sum(self._seconds.values())
+            self._other_seconds += self._seconds.get(OTHER, 0.0)
+        self._steps += 1
         self._graphs_compiled = compiled
         self._begin_step()
         return step

@@ -11,8 +11,12 @@ from .ledger import DATA, OTHER
 from .timeline import Timeline
 
 LOOK_SECONDS = 0.05
+# Each look takes the interpreter from the script. So we look seldom while the time outside the known phases is under
+# half of the least that any finding needs.
+REST_SECONDS = 0.25
+RESTFUL_OTHER_SHARE = 0.05
 # After this long, the steps that a stalled script has not sent are sent for it.
-STALLED_SECONDS = 0.5
+STALLED_SECONDS = 0.75
 # A program that waits for a lock, a sleep or a dead connection uses less of one core than this.
 IDLE_CPU_SHARE = 0.02
 
@@ -40,11 +44,15 @@ class Lookout:
             {"place": dict(where), "samples": count, "share": count / total} for where, count in seen.most_common(3)
         ]
 
+    def _pause_seconds(self) -> float:
+        share = self.timeline.ledger.other_share if self.timeline else None
+        return REST_SECONDS if share is not None and share < RESTFUL_OTHER_SHARE else LOOK_SECONDS
+
     def _look(self) -> None:
         started = active = time.monotonic()
         switched_at, cpu_seconds = None, time.process_time()
         while time.monotonic() - started < self._deadline_seconds:
-            time.sleep(LOOK_SECONDS)
+            time.sleep(self._pause_seconds())
             timeline = self.timeline
             if timeline:
                 timeline.send_steps(if_older_seconds=STALLED_SECONDS)

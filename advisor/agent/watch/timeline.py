@@ -11,7 +11,7 @@ from .gpu_clock import GpuClock
 from .ledger import END, GRAPHS_COMPILED, OTHER, Ledger
 
 # Writing costs more than all the rest of watching a step, so quick steps go several at a time.
-SEND_SECONDS = 0.25
+SEND_SECONDS = 0.5
 STEPS_SENT_AT_ONCE = 3
 # Asking the system for our memory is the dearest reading. Of steps quicker than this, every second one has it.
 QUICK_STEP_SECONDS = 0.02
