@@ -3,7 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from statistics import fmean, median
 
 from advisor.model.facts.watch import Pace, Profile
@@ -36,7 +36,7 @@ def profile_of(run: WatchRun) -> Profile | None:
         pulls=_pulls(run.steps),
         shapes=tuple(shape for shape, _ in Counter(step.shape for step in steps if step.shape).most_common()),
         tensor_growth_bytes=_lasting_growth([step.tensor_bytes for step in steady]),
-        host_growth_bytes=_lasting_growth([step.host_bytes for step in steady]),
+        host_growth_bytes=_lasting_growth(_host_levels(steps)[len(steps) - len(steady) :]),
         gpu_use_percent=_gpu_use(run),
     )
 
@@ -81,18 +81,19 @@ def _pulls(steps: Sequence[WatchedStep]) -> tuple[tuple[Place, float], ...]:
     return tuple(sorted(((p, n) for p, n in most.items() if n), key=lambda pull: (-pull[1], pull[0].line)))
 
 
-def _lasting_growth(readings: Sequence[int | None]) -> float | None:
-    """The least growth for each step from one quarter of the run to the next. Medians pass over the allocator's lumps.
+def _host_levels(steps: Sequence[WatchedStep]) -> list[int | None]:
+    """The watcher leaves out a reading only while memory is level, so the last one stands for it."""
+    return list(accumulate((step.host_bytes for step in steps), lambda last, reading: reading or last))
 
-    Not every step need have a reading.
-    """
-    known = [(step, reading) for step, reading in enumerate(readings) if reading is not None]
+
+def _lasting_growth(readings: Sequence[int | None]) -> float | None:
+    """The least growth from one quarter of the run to the next. Medians pass over the allocator's lumps."""
+    known = [reading for reading in readings if reading is not None]
     if len(known) < FEWEST_FOR_GROWTH:
         return None
     size = len(known) // 4
-    quarters = [known[start : start + size] for start in range(len(known) - 4 * size, len(known), size)]
-    levels = [(median(step for step, _ in part), median(reading for _, reading in part)) for part in quarters]
-    return max(0.0, min((later - earlier) / (end - start) for (start, earlier), (end, later) in pairwise(levels)))
+    levels = [median(known[start : start + size]) for start in range(len(known) - 4 * size, len(known), size)]
+    return max(0.0, min(later - earlier for earlier, later in pairwise(levels)) / size)
 
 
 def _gpu_use(run: WatchRun) -> float | None:

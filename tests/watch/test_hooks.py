@@ -40,6 +40,17 @@ while True:
     assert "memory-leak" in findings_of(run)
 
 
+def test_level_memory_is_known_to_be_level_and_a_leak_in_lumps_is_seen(run_script):
+    assert profile_of(run_script(START + "train(99)")).host_growth_bytes < MIB / 4
+    source = """
+kept = []
+while True:
+    kept.append(torch.ones(2 ** 22))
+    train(3)
+"""
+    assert "memory-leak" in findings_of(run_script(START + source))
+
+
 def test_a_long_step_is_whole_though_its_tape_is_read_on_the_way(run_script, python):
     source = """
 for _ in range(2):

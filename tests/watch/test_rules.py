@@ -191,10 +191,14 @@ def test_the_verdict_and_its_picture():
     assert sum(point.value for point in first.charts[0].points) == pytest.approx(100)
 
 
-@pytest.mark.parametrize("read_every", [1, 2])
-def test_memory_that_is_not_read_in_every_step(read_every):
-    run = run_of(lambda n: {"host_bytes": None if n % read_every else (100 + 3 * n) * MIB})
-    assert profile_of(run).host_growth_bytes == 3 * MIB
+@pytest.mark.parametrize(("grows_until", "growth"), [(0, 0), (16, 0), (30, 3 * MIB)])
+def test_memory_that_is_read_seldom_once_it_is_level(grows_until, growth):
+    def step(n):
+        is_read = n <= grows_until + 1 or n % 4 == 2
+        return {"host_bytes": (100 + 3 * min(n, grows_until)) * MIB if is_read else None}
+
+    run = run_of(step)
+    assert profile_of(run).host_growth_bytes == growth
     assert any(label == "Main memory" for section in sections_of(run) for label, _ in section.rows)
 
 

@@ -13,7 +13,7 @@ from .timeline import Timeline
 LOOK_SECONDS = 0.05
 # Each look takes the interpreter from the script. So we look seldom while the time outside the known phases is under
 # half of the least that any finding needs.
-REST_SECONDS = 0.25
+REST_SECONDS = 0.4
 RESTFUL_OTHER_SHARE = 0.05
 # After this long, the steps that a stalled script has not sent are sent for it.
 STALLED_SECONDS = 0.75

@@ -8,7 +8,7 @@ Only what decides where a step ends is worked out here. The rest goes on the tap
 
 import os
 import weakref
-from typing import Any, Callable, Dict, Optional, Set
+from typing import Any, Callable, Dict, Optional, Set, Tuple
 
 from . import workload
 from .ledger import BACKWARD, DATA, FORWARD, GRADIENT_USE, RESTART, GradientUse
@@ -52,7 +52,7 @@ class Loop:
         self._updating = 0
         self._trains = self._may_train = False
         self._trains_in_eval_mode = False
-        self._known: Dict[Any, bool] = {}
+        self._known: Dict[int, Tuple[type, bool]] = {}
         self._notes: Dict[str, Any] = {}
         self._fresh_iterators: Set[int] = set()
         self._batch: Optional[workload.Batch] = None
@@ -113,9 +113,9 @@ class Loop:
                 return False
         model = args[0]
         key = _identity(model)
-        is_model = self._known.get((key, type(model)))
-        if is_model is None:
-            is_model = self._known[key, type(model)] = workload.is_model(self._torch, model)
+        kind, is_model = self._known.get(key, (None, False))
+        if kind is not type(model):
+            kind, is_model = self._known[key] = type(model), workload.is_model(self._torch, model)
         if not is_model:
             return True
         if key in self._models and not self._carries_on(model, (args[1:], kwargs)):

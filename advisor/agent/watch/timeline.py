@@ -1,10 +1,11 @@
 """Gives every moment of a step to exactly one phase, takes the readings at its end, and reports the steps."""
 
+import functools
 import os
 import threading
 from collections import deque
 from time import perf_counter
-from typing import Any, Optional
+from typing import Any, Callable, Optional
 
 from . import memory
 from .gpu_clock import GpuClock
@@ -13,8 +14,11 @@ from .ledger import END, GRAPHS_COMPILED, OTHER, Ledger
 # Writing costs more than all the rest of watching a step, so quick steps go several at a time.
 SEND_SECONDS = 0.5
 STEPS_SENT_AT_ONCE = 3
-# Asking the system for our memory is the dearest reading. Of steps quicker than this, every second one has it.
-QUICK_STEP_SECONDS = 0.02
+# A quarter of the least growth in one step that counts as a leak.
+LEVEL_BYTES = 2**18
+# Asking the system for our memory is the dearest reading. While memory is level, one lasts until either has passed.
+READING_LASTS_STEPS = 4
+READING_LASTS_SECONDS = 0.2
 
 
 class Timeline:
@@ -34,26 +38,26 @@ class Timeline:
         self._events = events
         self._device: Any = None
         self._clock: Optional[GpuClock] = None
-        self._host_reading_lasts = 0.0
+        self._on_switch: Optional[Callable[[str], None]] = self._switched_first
+        self._host_bytes = 0
+        self._host_due_step = 0
+        self._host_due_at = 0.0
         self._compiler_counters: Any = None
         self._sent_at = 0.0
         self._sending = threading.RLock()
 
     def switch(self, phase: str) -> None:
-        ended = self.phase
-        self.phase = phase
+        ended, self.phase = self.phase, phase
         self.tape += ended, perf_counter()
-        if self._clock:
-            self._ask_clock("mark", ended)
-        elif not self.has_begun:
-            self.has_begun = True
-            self._events.emit("first-work")
+        if self._on_switch:
+            self._on_switch(ended)
 
     def use_device(self, device: Any) -> None:
         if device != self._device:
             self._device, self.on_gpu = device, device.type != "cpu"
             backend = getattr(self._torch, device.type, None) if device.type in ("cuda", "xpu") else None
             self._clock = GpuClock(backend, device) if hasattr(backend, "Event") else None
+            self._on_switch = functools.partial(self._ask_clock, "mark") if self._clock else None
 
     def close_step(self, training: Optional[bool]) -> None:
         """Ends the step at the last switch. With None for `training`, it is not reported."""
@@ -64,11 +68,8 @@ class Timeline:
             for entry in memory.device_bytes(self._torch, self._device).items():
                 tape += entry
             self._ask_clock("close_step", None if training is None else self.reported)
-        if now < self._host_reading_lasts:
-            self._host_reading_lasts = 0.0
-        else:
-            self._host_reading_lasts = now + QUICK_STEP_SECONDS
-            tape += "host_bytes", memory.host_bytes()
+        if self.reported >= self._host_due_step or now > self._host_due_at:
+            self._read_host(now)
         tape += "graphs_alive", self.graphs.alive(), END, training
         self.reported += training is not None
         if self.reported <= STEPS_SENT_AT_ONCE or now - self._sent_at > SEND_SECONDS:
@@ -98,6 +99,18 @@ class Timeline:
         """Nothing reads the tape in a child, so it must not grow there."""
         self.may_be_forked = True
         self.tape = deque(maxlen=0)
+
+    def _read_host(self, now: float) -> None:
+        host_bytes = memory.host_bytes()
+        self.tape += "host_bytes", host_bytes
+        is_level = abs((host_bytes or 0) - self._host_bytes) < LEVEL_BYTES
+        self._host_bytes = host_bytes or 0
+        self._host_due_step = self.reported + (READING_LASTS_STEPS if is_level else 0)
+        self._host_due_at = now + READING_LASTS_SECONDS
+
+    def _switched_first(self, _ended: str) -> None:
+        self.has_begun, self._on_switch = True, None
+        self._events.emit("first-work")
 
     def _send_with_gpu_times(self) -> None:
         self.send_steps()
