@@ -29,7 +29,7 @@ from advisor.workflow.watching import DEFAULT_STEPS, watch
 PAIRS = 60
 TURNS = 100
 WARM_UP_TURNS = 2
-# With one step to a turn, the watcher would see no two quick steps in a row.
+# Longer turns let drift in. With one step to a turn, most steps would start with the other process's caches.
 STEPS_IN_TURN = 2
 WHOLE_RUNS = 5
 SHORTEST_STEP_SECONDS = 0.01

@@ -3,7 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from itertools import accumulate, pairwise
+from itertools import pairwise
 from statistics import fmean, median
 
 from advisor.model.facts.watch import Pace, Profile
@@ -83,7 +83,8 @@ def _pulls(steps: Sequence[WatchedStep]) -> tuple[tuple[Place, float], ...]:
 
 def _host_levels(steps: Sequence[WatchedStep]) -> list[int | None]:
     """The watcher leaves out a reading only while memory is level, so the last one stands for it."""
-    return list(accumulate((step.host_bytes for step in steps), lambda last, reading: reading or last))
+    last = None
+    return [last := step.host_bytes or last for step in steps]
 
 
 def _lasting_growth(readings: Sequence[int | None]) -> float | None:
