@@ -2,11 +2,12 @@
 
 import os
 import subprocess
+import sys
 
 import pytest
 
 from advisor.model.base import MIB
-from advisor.model.watch import Stop
+from advisor.model.watch import Phase, Stop
 from advisor.read.watch_profile import profile_of
 from tests.support.facts import findings_of
 
@@ -155,3 +156,67 @@ print("nodes", [node.kind() for node in graph.nodes()], file=sys.stderr)
     plain = subprocess.run([python, "train.py"], cwd=tmp_path, capture_output=True, text=True, check=True)
     assert run.output.split("nodes ")[1] == plain.stderr.split("nodes ")[1]
     assert run.steps == ()
+
+
+def test_copies_are_still_timed_beside_a_model_on_the_cpu(run_script):
+    source = """
+while True:
+    torch.ones(1).to("meta")
+    train(1)
+"""
+    run = run_script(START + source, steps=6)
+    assert run.workload.device == "cpu"
+    assert [Phase.COPY in step.host for step in run.steps[1:]] == [True] * 5
+
+
+def test_copies_are_timed_when_training_leaves_the_cpu_after_an_evaluation(run_script):
+    source = """
+with torch.no_grad():
+    for _ in range(4):
+        model(torch.ones(1, 2).to("cpu"))
+model = torch.nn.Linear(2, 1, device="meta")
+optimizer = torch.optim.SGD(model.parameters(), lr=0.01)
+while True:
+    model(torch.ones(1, 2).to("meta")).sum().backward()
+    optimizer.step()
+"""
+    steps = [step for step in run_script(START + source, steps=6).steps if step.training]
+    assert [Phase.COPY in step.host for step in steps[1:]] == [True] * 5
+
+
+def test_an_optimizer_inside_another_makes_one_step(run_script, python):
+    source = """
+class Lookahead(torch.optim.Optimizer):
+    def __init__(self, inner):
+        super().__init__(inner.param_groups, {})
+        self.inner = inner
+
+    def step(self):
+        self.inner.step()
+        time.sleep(0.02)
+        with torch.no_grad():
+            model(torch.ones(1, 2))
+            model(torch.ones(1, 2))
+
+optimizer = Lookahead(optimizer)
+train(4)
+"""
+    run = run_script(START + source, python=python)
+    assert [(step.training, step.host[Phase.OPTIMIZER] >= 0.02) for step in run.steps] == [(True, True)] * 4
+
+
+def test_quick_steps_are_sent_though_the_script_then_stalls_and_dies(run_script, python):
+    run = run_script(START + "train(10)\ntime.sleep(2)\nos._exit(9)", python=python)
+    assert (run.stop, len(run.steps)) == (Stop.CRASHED, 10)
+
+
+def test_nothing_of_ours_is_compiled_when_the_compiler_starts_late_and_without_torch_compile(run_script, tmp_path):
+    source = """
+train(3)
+torch._dynamo.optimize("eager")(train)(1)
+print("frames", torch._dynamo.utils.counters["frames"]["total"], file=sys.stderr)
+"""
+    run = run_script(START + source)
+    plain = subprocess.run([sys.executable, "train.py"], cwd=tmp_path, capture_output=True, text=True, check=True)
+    assert run.output.split("frames ")[1] == plain.stderr.split("frames ")[1] != "0\n"
+    assert run.workload.hook_error is None

@@ -64,6 +64,19 @@ def test_any_way_of_touching_a_checkpoint_stops_the_script(run_script, python, s
     assert run.stop is Stop.CHECKPOINT
 
 
+def test_a_compiled_function_cannot_touch_a_checkpoint(run_script):
+    source = """
+@torch.compile(backend="eager")
+def save(x):
+    x = model(x)
+    open("best.pt", "wb")
+    return x
+
+save(torch.ones(2))
+"""
+    assert run_script(TRAIN + source).stop is Stop.CHECKPOINT
+
+
 def test_other_writes_are_real(run_script, python, tmp_path):
     (tmp_path / "model.log").write_text("old")
     run = run_script(

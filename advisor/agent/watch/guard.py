@@ -63,7 +63,7 @@ class Guard:
 
     def install(self) -> None:
         if sys.version_info >= (3, 9):
-            sys.addaudithook(functools.partial(_audit, self._checks))
+            sys.addaudithook(functools.partial(audit, self._checks))
         else:
             self._wrap_file_functions()
         for module, name, position, keyword in SAVERS:
@@ -148,7 +148,7 @@ class Guard:
         self._stop("checkpoint", os.path.basename(path))
 
 
-def _audit(checks: Dict[str, Callable[..., None]], event: str, arguments: Tuple[Any, ...]) -> None:
+def audit(checks: Dict[str, Callable[..., None]], event: str, arguments: Tuple[Any, ...]) -> None:
     if event in checks:
         checks[event](*arguments)
 

@@ -4,6 +4,7 @@ import functools
 import os
 from typing import Any
 
+from .guard import audit, precede
 from .imports import when_imported
 from .ledger import BACKWARD, COPY, DATA, FORWARD, OPTIMIZER
 from .loop import Loop
@@ -17,7 +18,8 @@ class Hooks:
     def __init__(self, torch: Any, loop: Loop) -> None:
         self._torch = torch
         self._loop = loop
-        self._wrap = Wrapper(torch, loop.timeline, loop.note).wrap
+        self._wrapper = Wrapper(torch, loop.timeline, loop.note)
+        self._wrap = self._wrapper.wrap
 
     def install(self) -> None:
         torch, loop = self._torch, self._loop
@@ -26,14 +28,14 @@ class Hooks:
         self._patch(loading.DataLoader, "__iter__", {DATA}, loop.fetch, DATA, loop.loader_opened)
         self._patch(loading._BaseDataLoaderIter, "__next__", {DATA}, loop.fetch, DATA, loop.fetch_ended)
         self._patch(torch.autograd, "backward", {DATA, BACKWARD}, loop.backward, BACKWARD, loop.backward_ended)
-        self._patch(torch.optim.Optimizer, "__init__", (), lambda *_: True, None, self._optimizer_made)
+        self._patch(torch.optim.Optimizer, "__init__", (), None, None, self._optimizer_made)
         self._patch(torch.cuda, "empty_cache", (), self._cache_emptied)
         transfers = Transfers(torch, loop.timeline)
         not_the_users = {DATA, BACKWARD, OPTIMIZER}
         for name in READS:
             self._patch_tensor(name, not_the_users, transfers.read)
         self._patch_tensor("cpu", not_the_users, transfers.cpu)
-        self._patch_tensor("to", {COPY, FORWARD, *not_the_users}, transfers.to, COPY)
+        self._patch_tensor("to", loop.deaf_to_copies, transfers.to, COPY)
         self._patch_tensor("cuda", {COPY, FORWARD, *not_the_users}, transfers.cuda, COPY)
         if hasattr(torch, "compile"):
             self._watch_compiler()
@@ -70,7 +72,20 @@ class Hooks:
             )
 
         self._torch.compile = compile
-        when_imported("torch._dynamo.utils", self._loop.timeline.compiler_loaded)
+        when_imported("torch._dynamo", self._compiler_loaded)
+
+    def _compiler_loaded(self, dynamo: Any) -> None:
+        """Every optimizer loads the compiler. Minding it costs time in each hook, so that waits until it is used."""
+        for ours in (self._wrap(bool, (), None), audit):
+            dynamo.eval_frame.skip_code(ours.__code__)
+        if hasattr(dynamo.eval_frame, "OptimizeContext"):
+            precede(dynamo.eval_frame, "OptimizeContext.__init__", self._compiler_used)
+        else:
+            self._compiler_used()
+
+    def _compiler_used(self, *_: Any, **__: Any) -> None:
+        self._wrapper.compiler_used(self._torch)
+        self._loop.timeline.compiler_used(self._torch._dynamo.utils)
 
     def _optimizer_made(self, args: Any, result: Any) -> None:
         """Wrapping the class's step from here works in every release; the optimizer's own hooks came with 2.0."""
@@ -79,7 +94,7 @@ class Hooks:
         kind, loop = type(args[0]), self._loop
         loop.optimizer_made(args[0])
         if not getattr(kind.step, "watched_by_gpu_advisor", False):
-            self._patch(kind, "step", {DATA, BACKWARD}, loop.update, OPTIMIZER, loop.update_ended)
+            self._patch(kind, "step", {DATA, BACKWARD, OPTIMIZER}, None, OPTIMIZER, loop.update_ended)
             kind.step.watched_by_gpu_advisor = True
 
     def _cache_emptied(self, _args: Any, _kwargs: Any) -> None:

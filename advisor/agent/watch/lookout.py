@@ -1,4 +1,4 @@
-"""A thread that notices a hang or the deadline, and sees where the time outside the known phases goes."""
+"""A thread that sends quick steps, notices a hang or the deadline, and sees where unexplained time goes."""
 
 import sys
 import threading
@@ -15,8 +15,8 @@ LOOK_SECONDS = 0.05
 # half of the least that any finding needs.
 REST_SECONDS = 0.4
 RESTFUL_OTHER_SHARE = 0.05
-# After this long, the steps that a stalled script has not sent are sent for it.
-STALLED_SECONDS = 0.75
+# Soon enough that the script's own thread seldom has to.
+SEND_SECONDS = 0.3
 # A program that waits for a lock, a sleep or a dead connection uses less of one core than this.
 IDLE_CPU_SHARE = 0.02
 
@@ -54,12 +54,12 @@ class Lookout:
         while time.monotonic() - started < self._deadline_seconds:
             time.sleep(self._pause_seconds())
             timeline = self.timeline
-            if timeline:
-                timeline.send_steps(if_older_seconds=STALLED_SECONDS)
             if timeline and timeline.reported and timeline.phase == OTHER:
                 where = self.script_place()
                 if where:
                     self._seen[tuple(where.items())] += 1
+            if timeline:
+                timeline.send_steps(if_older_seconds=SEND_SECONDS)
             worked = time.process_time() - cpu_seconds > IDLE_CPU_SHARE * self._idle_seconds
             # While it waits for loader workers, the work is theirs.
             if worked or (timeline and (timeline.ledger.latest != switched_at or timeline.phase == DATA)):

@@ -11,9 +11,9 @@ import weakref
 from typing import Any, Callable, Dict, Optional, Set, Tuple
 
 from . import workload
-from .ledger import BACKWARD, DATA, FORWARD, GRADIENT_USE, RESTART, GradientUse
+from .ledger import BACKWARD, COPY, DATA, FORWARD, GRADIENT_USE, OPTIMIZER, OTHER, RESTART, GradientUse
 from .timeline import Timeline
-from .wrapper import FAILED
+from .wrapper import FAILED, ONLY_TIMED
 
 # After so many backward passes without an update, the optimizer is compiled or unused, and each pass is a step.
 MOST_ACCUMULATED = 64
@@ -35,6 +35,7 @@ class Loop:
     def __init__(self, torch: Any, events: Any, steps: int, stop: Callable[[str], None]) -> None:
         self.timeline = Timeline(torch, events)
         self.deaf_to_models: Set[str] = {DATA, BACKWARD}
+        self.deaf_to_copies: Set[str] = {DATA, COPY, FORWARD, BACKWARD, OPTIMIZER}
         self._torch = torch
         self._tensor = torch.Tensor
         self._jit_tracing = torch._C._get_tracing_state
@@ -49,7 +50,6 @@ class Loop:
         self._used_optimizers: "weakref.WeakSet[Any]" = weakref.WeakSet()
         self._lead_optimizer: Callable[[], Any] = lambda: None
         self._updates_seen = True
-        self._updating = 0
         self._trains = self._may_train = False
         self._trains_in_eval_mode = False
         self._known: Dict[int, Tuple[type, bool]] = {}
@@ -100,8 +100,8 @@ class Loop:
             self._fresh_iterators.discard(id(args[0]))
             self.timeline.tape += RESTART, None
 
-    def forward(self, args: Any, kwargs: Any) -> bool:
-        """Whether this is a call of a whole model or a loss, and not of a layer."""
+    def forward(self, args: Any, kwargs: Any) -> object:
+        """A call of a whole model or a loss is timed, and that of a layer is not."""
         # Under torch.jit.trace, whatever we asked of a tensor would become part of the trace.
         if self._jit_tracing():
             return False
@@ -117,7 +117,7 @@ class Loop:
         if kind is not type(model):
             kind, is_model = self._known[key] = type(model), workload.is_model(self._torch, model)
         if not is_model:
-            return True
+            return ONLY_TIMED
         if key in self._models and not self._carries_on(model, (args[1:], kwargs)):
             self._end_inference_step()
         self._models[key] = self._running = model
@@ -151,7 +151,7 @@ class Loop:
                 self.timeline.tape += GRADIENT_USE, self._gradient_use
             node.register_hook(self._gradient_use)
 
-    def backward(self, args: Any, kwargs: Any) -> bool:
+    def backward(self, args: Any, kwargs: Any) -> object:
         self._trains = self._may_train = True
         self._backwards += 1
         if self._detects_anomalies():
@@ -162,21 +162,16 @@ class Loop:
             node = workload.node_of(self._torch, args[0] if args else kwargs.get("tensors"))
             if node is not None:
                 self.timeline.graphs.tag(node)
-        return True
-
-    def backward_ended(self, _args: Any, result: Any) -> None:
         if self._backwards >= MOST_ACCUMULATED:
             self._updates_seen = False
-        if not (self._has_optimizer and self._updates_seen) and result is not FAILED:
+        return ONLY_TIMED if self._has_optimizer and self._updates_seen else True
+
+    def backward_ended(self, _args: Any, result: Any) -> None:
+        if result is not FAILED:
             self._end_step(True)
 
-    def update(self, _args: Any, _kwargs: Any) -> bool:
-        self._updating += 1
-        return True
-
     def update_ended(self, args: Any, result: Any) -> None:
-        self._updating -= 1
-        if self._updating or not self._updates_seen or result is FAILED:
+        if not self._updates_seen or result is FAILED:
             return
         optimizer = args[0]
         # Of several optimizers the last to join ends the step, unless it has stopped taking part.
@@ -207,7 +202,7 @@ class Loop:
         return bool(may) and workload.node_of(self._torch, inputs) is not None
 
     def _is_inference_step(self) -> bool:
-        waiting = self._backwards or (self._expects_backward and self._may_train) or self._updating
+        waiting = self._backwards or (self._expects_backward and self._may_train) or self.timeline.phase == OPTIMIZER
         return bool(self._models) and not waiting
 
     def _end_inference_step(self) -> None:
@@ -222,8 +217,7 @@ class Loop:
         count = self._counts[training] = self._counts[training] + 1
         if count <= DESCRIBED_STEPS and (training or not self._counts[True]):
             self._describe(training)
-            # Layers are listened to only at first, for an autocast that starts inside the model.
-            (self.deaf_to_models.discard if count < DESCRIBED_STEPS else self.deaf_to_models.add)(FORWARD)
+            self._choose_what_to_hear(is_described=count == DESCRIBED_STEPS)
         timeline.tape += "shape", self._shape, "backwards", self._backwards
         timeline.tape += "records_gradients", self._records_gradients
         self._models.clear()
@@ -233,6 +227,12 @@ class Loop:
         timeline.close_step(training if count <= self._wanted * EVALUATION_ALLOWANCE else None)
         if count >= self._wanted and may_stop and (training or self._has_evaluated_enough(count)):
             self._stop("enough")
+
+    def _choose_what_to_hear(self, is_described: bool) -> None:
+        # Layers are listened to only at first, for an autocast that starts inside the model.
+        (self.deaf_to_models.add if is_described else self.deaf_to_models.discard)(FORWARD)
+        stays_on_cpu = is_described and not (self.timeline.on_gpu or self.timeline.has_left_cpu)
+        (self.deaf_to_copies.add if stays_on_cpu else self.deaf_to_copies.discard)(OTHER)
 
     def _has_evaluated_enough(self, steps: int) -> bool:
         return not self._trains and steps >= self._wanted * (EVALUATION_ALLOWANCE if self._has_optimizer else 1)

@@ -11,7 +11,7 @@ from . import memory
 from .gpu_clock import GpuClock
 from .ledger import END, GRAPHS_COMPILED, OTHER, Ledger
 
-# Writing costs more than all the rest of watching a step, so quick steps go several at a time.
+# Quick steps are left to the lookout's thread, which can work while the script is inside one of torch's operations.
 SEND_SECONDS = 0.5
 STEPS_SENT_AT_ONCE = 3
 # A quarter of the least growth in one step that counts as a leak.
@@ -30,6 +30,8 @@ class Timeline:
         self.has_begun = False
         self.reported = 0
         self.on_gpu = False
+        self.has_left_cpu = False
+        self.on_switch: Optional[Callable[[str], None]] = self._switched_first
         self.graphs = memory.Graphs()
         self.ledger = Ledger()
         # Python 3.6 cannot say when it has forked.
@@ -38,26 +40,25 @@ class Timeline:
         self._events = events
         self._device: Any = None
         self._clock: Optional[GpuClock] = None
-        self._on_switch: Optional[Callable[[str], None]] = self._switched_first
         self._host_bytes = 0
         self._host_due_step = 0
         self._host_due_at = 0.0
         self._compiler_counters: Any = None
-        self._sent_at = 0.0
+        self._sent_at = self._gpu_times_sent_at = 0.0
         self._sending = threading.RLock()
 
     def switch(self, phase: str) -> None:
         ended, self.phase = self.phase, phase
         self.tape += ended, perf_counter()
-        if self._on_switch:
-            self._on_switch(ended)
+        if self.on_switch:
+            self.on_switch(ended)
 
     def use_device(self, device: Any) -> None:
         if device != self._device:
             self._device, self.on_gpu = device, device.type != "cpu"
             backend = getattr(self._torch, device.type, None) if device.type in ("cuda", "xpu") else None
             self._clock = GpuClock(backend, device) if hasattr(backend, "Event") else None
-            self._on_switch = functools.partial(self._ask_clock, "mark") if self._clock else None
+            self.on_switch = functools.partial(self._ask_clock, "mark") if self._clock else None
 
     def close_step(self, training: Optional[bool]) -> None:
         """Ends the step at the last switch. With None for `training`, it is not reported."""
@@ -65,15 +66,13 @@ class Timeline:
         if self._compiler_counters:
             tape += GRAPHS_COMPILED, self._compiler_counters.get("stats", {}).get("unique_graphs", 0)
         if self.on_gpu:
-            for entry in memory.device_bytes(self._torch, self._device).items():
-                tape += entry
-            self._ask_clock("close_step", None if training is None else self.reported)
+            self._read_gpu(training, now)
         if self.reported >= self._host_due_step or now > self._host_due_at:
             self._read_host(now)
         tape += "graphs_alive", self.graphs.alive(), END, training
         self.reported += training is not None
         if self.reported <= STEPS_SENT_AT_ONCE or now - self._sent_at > SEND_SECONDS:
-            self._send_with_gpu_times()
+            self.send_steps()
         tape += None, perf_counter()
 
     def send_steps(self, if_older_seconds: float = 0.0) -> None:
@@ -90,15 +89,23 @@ class Timeline:
 
     def finish(self) -> None:
         self._ask_clock("wait")
-        self._send_with_gpu_times()
+        self.send_steps()
+        self._send_gpu_times()
 
-    def compiler_loaded(self, utilities: Any) -> None:
+    def compiler_used(self, utilities: Any) -> None:
         self._compiler_counters = getattr(utilities, "counters", None)
 
     def forked(self) -> None:
         """Nothing reads the tape in a child, so it must not grow there."""
         self.may_be_forked = True
         self.tape = deque(maxlen=0)
+
+    def _read_gpu(self, training: Optional[bool], now: float) -> None:
+        for entry in memory.device_bytes(self._torch, self._device).items():
+            self.tape += entry
+        self._ask_clock("close_step", None if training is None else self.reported)
+        if self.reported < STEPS_SENT_AT_ONCE or now - self._gpu_times_sent_at > SEND_SECONDS:
+            self._send_gpu_times()
 
     def _read_host(self, now: float) -> None:
         host_bytes = memory.host_bytes()
@@ -109,11 +116,11 @@ class Timeline:
         self._host_due_at = now + READING_LASTS_SECONDS
 
     def _switched_first(self, _ended: str) -> None:
-        self.has_begun, self._on_switch = True, None
+        self.has_begun, self.on_switch = True, None
         self._events.emit("first-work")
 
-    def _send_with_gpu_times(self) -> None:
-        self.send_steps()
+    def _send_gpu_times(self) -> None:
+        self._gpu_times_sent_at = perf_counter()
         times = self._ask_clock("finished_steps")
         if times:
             self._events.emit("gpu-times", times=times)

@@ -42,6 +42,7 @@ class Transfers:
         return False
 
     def cuda(self, args: Any, _kwargs: Any) -> bool:
+        self._timeline.has_left_cpu = True
         # Moving the model to the GPU, before any batch, is part of start-up.
         return self._timeline.has_begun and self._on_cpu(args[0])
 

@@ -6,16 +6,18 @@ torch.compile neither traces nor compiles it.
 
 import functools
 from threading import get_ident
+from time import perf_counter
 from typing import Any, Callable, Container, Optional
 
-from .imports import when_imported
 from .timeline import Timeline
 
 FAILED = object()
 # How far the script's own frame is from that of a `before` function.
 CALLER_DEPTH = 2
+# What `before` returns when `after` would have nothing to do.
+ONLY_TIMED = object()
 
-Before = Callable[[Any, Any], Optional[bool]]
+Before = Callable[[Any, Any], object]
 After = Callable[[Any, Any], None]
 
 
@@ -24,43 +26,46 @@ class Wrapper:
         self._timeline = timeline
         self._note = note
         self._thread = get_ident()
-        # Until the compiler is loaded, the quickest function that does nothing and returns None.
-        self._set_frame_hook: Callable[[Any], Any] = {}.get
+        self._set_frame_hook: Any = None
         compiler, utilities = getattr(torch, "compiler", None), torch._utils
         self._tracing = getattr(compiler, "is_dynamo_compiling", None) or getattr(utilities, "is_compiling", bool)
-        if hasattr(torch, "compile"):
-            when_imported("torch._dynamo", functools.partial(self._hide_from_compiler, torch))
 
-    def wrap(
+    def wrap(  # noqa: C901 (see below)
         self,
         original: Any,
         deaf: Container[str],
-        before: Before,
+        before: Optional[Before],
         phase: Optional[str] = None,
         after: Optional[After] = None,
     ) -> Any:
         """Outside the `deaf` phases, `before` gets (args, kwargs).
 
-        If it returns true, the call's time goes to `phase`, and `after` gets the args with the result or FAILED.
-        The hook is one long function because, with cold caches, each further call shows in the time of a step.
+        Unless it returns false or None, the call's time goes to `phase`, and `after` gets the args with the result or
+        FAILED.
+
+        The hook is one long function that repeats `Timeline.switch` because, with cold caches, each further call shows
+        in the time of a step.
         """
         tracing, timeline = self._tracing, self._timeline
         # Every layer's call passes through the hook, and pays for each variable that it closes over.
         rest = self, before, phase, after
 
         @functools.wraps(original)
-        def hook(*args: Any, **kwargs: Any) -> Any:
+        def hook(*args: Any, **kwargs: Any) -> Any:  # noqa: C901
             if tracing() or timeline.phase in deaf:
                 return original(*args, **kwargs)
             wrapper, before, phase, after = rest
             if get_ident() != wrapper._thread:
                 return original(*args, **kwargs)
             outer, follows, set_frame_hook = timeline.phase, None, wrapper._set_frame_hook
-            frame_hook = set_frame_hook(None)
+            frame_hook = set_frame_hook and set_frame_hook(None)
             try:
-                follows = before(args, kwargs)
+                follows = before is None or before(args, kwargs)
                 if follows and phase:
-                    timeline.switch(phase)
+                    outer, timeline.phase = timeline.phase, phase
+                    timeline.tape += outer, perf_counter()
+                    if timeline.on_switch:
+                        timeline.on_switch(outer)
             except Exception as error:
                 wrapper._failed(error)
             finally:
@@ -73,11 +78,14 @@ class Wrapper:
                 result = original(*args, **kwargs)
                 return result
             finally:
-                frame_hook = set_frame_hook(None)
+                frame_hook = set_frame_hook and set_frame_hook(None)
                 try:
                     if phase:
-                        timeline.switch(outer)
-                    if after:
+                        timeline.phase = outer
+                        timeline.tape += phase, perf_counter()
+                        if timeline.on_switch:
+                            timeline.on_switch(phase)
+                    if after and follows is not ONLY_TIMED:
                         after(args, result)
                 except Exception as error:
                     wrapper._failed(error)
@@ -87,9 +95,8 @@ class Wrapper:
 
         return hook
 
+    def compiler_used(self, torch: Any) -> None:
+        self._set_frame_hook = torch._C._dynamo.eval_frame.set_eval_frame
+
     def _failed(self, error: Exception) -> None:
         self._note(hook_error="{}: {}".format(type(error).__name__, error)[:200])
-
-    def _hide_from_compiler(self, torch: Any, dynamo: Any) -> None:
-        dynamo.eval_frame.skip_code(self.wrap(bool, (), lambda *_: False).__code__)
-        self._set_frame_hook = torch._C._dynamo.eval_frame.set_eval_frame
