@@ -15,8 +15,8 @@ LOOK_SECONDS = 0.05
 # half of the least that any finding needs.
 REST_SECONDS = 0.4
 RESTFUL_OTHER_SHARE = 0.05
-# Soon enough that the script's own thread seldom has to.
-SEND_SECONDS = 0.3
+# Steps are sent after this long, which is soon enough that the script's own thread seldom has to.
+UNSENT_SECONDS = 0.3
 # A program that waits for a lock, a sleep or a dead connection uses less of one core than this.
 IDLE_CPU_SHARE = 0.02
 
@@ -59,7 +59,7 @@ class Lookout:
                 if where:
                     self._seen[tuple(where.items())] += 1
             if timeline:
-                timeline.send_steps(if_older_seconds=SEND_SECONDS)
+                timeline.send_steps(if_older_seconds=UNSENT_SECONDS)
             worked = time.process_time() - cpu_seconds > IDLE_CPU_SHARE * self._idle_seconds
             # While it waits for loader workers, the work is theirs.
             if worked or (timeline and (timeline.ledger.latest != switched_at or timeline.phase == DATA)):

@@ -31,7 +31,6 @@ class Timeline:
         self.reported = 0
         self.on_gpu = False
         self.has_left_cpu = False
-        self.on_switch: Optional[Callable[[str], None]] = self._switched_first
         self.graphs = memory.Graphs()
         self.ledger = Ledger()
         # Python 3.6 cannot say when it has forked.
@@ -40,6 +39,7 @@ class Timeline:
         self._events = events
         self._device: Any = None
         self._clock: Optional[GpuClock] = None
+        self._on_switch: Optional[Callable[[str], None]] = self._switched_first
         self._host_bytes = 0
         self._host_due_step = 0
         self._host_due_at = 0.0
@@ -50,15 +50,15 @@ class Timeline:
     def switch(self, phase: str) -> None:
         ended, self.phase = self.phase, phase
         self.tape += ended, perf_counter()
-        if self.on_switch:
-            self.on_switch(ended)
+        if self._on_switch:
+            self._on_switch(ended)
 
     def use_device(self, device: Any) -> None:
         if device != self._device:
             self._device, self.on_gpu = device, device.type != "cpu"
             backend = getattr(self._torch, device.type, None) if device.type in ("cuda", "xpu") else None
             self._clock = GpuClock(backend, device) if hasattr(backend, "Event") else None
-            self.on_switch = functools.partial(self._ask_clock, "mark") if self._clock else None
+            self._on_switch = functools.partial(self._ask_clock, "mark") if self._clock else None
 
     def close_step(self, training: Optional[bool]) -> None:
         """Ends the step at the last switch. With None for `training`, it is not reported."""
@@ -116,7 +116,7 @@ class Timeline:
         self._host_due_at = now + READING_LASTS_SECONDS
 
     def _switched_first(self, _ended: str) -> None:
-        self.has_begun, self.on_switch = True, None
+        self.has_begun, self._on_switch = True, None
         self._events.emit("first-work")
 
     def _send_gpu_times(self) -> None:

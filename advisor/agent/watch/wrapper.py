@@ -6,7 +6,6 @@ torch.compile neither traces nor compiles it.
 
 import functools
 from threading import get_ident
-from time import perf_counter
 from typing import Any, Callable, Container, Optional
 
 from .timeline import Timeline
@@ -30,7 +29,7 @@ class Wrapper:
         compiler, utilities = getattr(torch, "compiler", None), torch._utils
         self._tracing = getattr(compiler, "is_dynamo_compiling", None) or getattr(utilities, "is_compiling", bool)
 
-    def wrap(  # noqa: C901 (see below)
+    def wrap(
         self,
         original: Any,
         deaf: Container[str],
@@ -43,15 +42,14 @@ class Wrapper:
         Unless it returns false or None, the call's time goes to `phase`, and `after` gets the args with the result or
         FAILED.
 
-        The hook is one long function that repeats `Timeline.switch` because, with cold caches, each further call shows
-        in the time of a step.
+        The hook is one long function because, with cold caches, each further call shows in the time of a step.
         """
         tracing, timeline = self._tracing, self._timeline
         # Every layer's call passes through the hook, and pays for each variable that it closes over.
         rest = self, before, phase, after
 
         @functools.wraps(original)
-        def hook(*args: Any, **kwargs: Any) -> Any:  # noqa: C901
+        def hook(*args: Any, **kwargs: Any) -> Any:
             if tracing() or timeline.phase in deaf:
                 return original(*args, **kwargs)
             wrapper, before, phase, after = rest
@@ -62,10 +60,7 @@ class Wrapper:
             try:
                 follows = before is None or before(args, kwargs)
                 if follows and phase:
-                    outer, timeline.phase = timeline.phase, phase
-                    timeline.tape += outer, perf_counter()
-                    if timeline.on_switch:
-                        timeline.on_switch(outer)
+                    timeline.switch(phase)
             except Exception as error:
                 wrapper._failed(error)
             finally:
@@ -81,10 +76,7 @@ class Wrapper:
                 frame_hook = set_frame_hook and set_frame_hook(None)
                 try:
                     if phase:
-                        timeline.phase = outer
-                        timeline.tape += phase, perf_counter()
-                        if timeline.on_switch:
-                            timeline.on_switch(phase)
+                        timeline.switch(outer)
                     if after and follows is not ONLY_TIMED:
                         after(args, result)
                 except Exception as error:
