@@ -3,8 +3,9 @@
     python scripts/compare_watch_overhead.py [--python EXE] [--device cuda] [--pairs N]
 
 For the steps, a watched and a plain process take turns of two steps, so that both meet the same drift. Every step
-counts, so what the watcher does only now and then is included. Two plain processes can differ by half as much as
-watching adds, with their luck in memory, so many pairs are run.
+counts, so what the watcher does only now and then is included, and so is the CPU time that a process's threads use
+while it waits for its turn. Two plain processes can differ by half as much as watching adds, with their luck in
+memory, so many pairs are run.
 
 Exits with 1 when watching adds 2% to a step, or 1.5 s to a run.
 """
@@ -46,17 +47,23 @@ device, (batch_size, turns, steps_in_turn) = sys.argv[1], map(int, sys.argv[2:5]
 umpire = socket.create_connection(("127.0.0.1", int(sys.argv[5]))) if sys.argv[5:] else None
 seconds = []
 
+def cpu_seconds_until_turn(message):
+    if not umpire:
+        return 0.0
+    started = time.process_time()
+    umpire.sendall(message)
+    umpire.recv(1)
+    return time.process_time() - started
+
 def batches():
-    if umpire:
-        umpire.sendall(sys.argv[6].encode())
-        umpire.recv(1)
+    message = "".join(sys.argv[6:]).encode()
     for _ in range(turns):
+        meanwhile = cpu_seconds_until_turn(message)
         started = time.perf_counter()
         yield from [range(batch_size)] * steps_in_turn
-        seconds.append((time.perf_counter() - started) / steps_in_turn)
-        if umpire:
-            umpire.sendall(struct.pack("d", seconds[-1]))
-            umpire.recv(1)
+        seconds.append((time.perf_counter() - started + meanwhile) / steps_in_turn)
+        message = struct.pack("d", seconds[-1])
+    cpu_seconds_until_turn(message)
 
 model = nn.Sequential(*(layer for _ in range(8) for layer in (nn.Linear(256, 256), nn.ReLU())), nn.Linear(256, 10))
 optimizer = torch.optim.SGD(model.to(device).parameters(), lr=0.01, momentum=0.9)
