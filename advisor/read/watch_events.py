@@ -46,8 +46,12 @@ def _notes(events: Sequence[Event]) -> dict[str, Any]:
 def _steps(events: Sequence[Event]) -> tuple[WatchedStep, ...]:
     gpu_times = {number: seconds for event in _named(events, "gpu-times") for number, seconds in event["times"]}
     steps = []
-    for number, step in enumerate(step for event in _named(events, "steps") for step in event["steps"]):
+    lasting: Event = {}
+    for number, sent in enumerate(step for event in _named(events, "steps") for step in event["steps"]):
+        lasting = sent.get("lasting", lasting)
+        step = {**lasting, **sent}
         fields = {name: step[name] for name in WatchedStep.model_fields if name in step}
+        fields["host"] = {phase: nanoseconds / 1e9 for phase, nanoseconds in step["host_nanoseconds"].items()}
         fields["pulls"] = tuple(
             # A Windows path may hold either kind of slash, so it serves for both systems.
             Pull(place=Place(file=PureWindowsPath(file).name, line=line or 0, function=function), count=count)

@@ -5,8 +5,9 @@ import os
 from typing import Any
 
 from .guard import audit, precede
+from .identity import keep_tensor_hashes_from_the_guard, tensor_hash
 from .imports import when_imported
-from .ledger import BACKWARD, COPY, DATA, FORWARD, OPTIMIZER
+from .ledger import BACKWARD, CACHE_EMPTIED, COPY, DATA, FORWARD, OPTIMIZER
 from .loop import Loop
 from .transfers import Transfers
 from .wrapper import FAILED, Wrapper
@@ -25,7 +26,7 @@ class Hooks:
         torch, loop = self._torch, self._loop
         loading = torch.utils.data.dataloader
         self._patch(torch.nn.Module, "__call__", loop.deaf_to_models, loop.forward, FORWARD, loop.forward_ended)
-        self._patch(loading.DataLoader, "__iter__", {DATA}, loop.fetch, DATA, loop.loader_opened)
+        self._patch(loading.DataLoader, "__iter__", {DATA}, loop.open_loader, DATA, loop.loader_opened)
         self._patch(loading._BaseDataLoaderIter, "__next__", {DATA}, loop.fetch, DATA, loop.fetch_ended)
         self._patch(torch.autograd, "backward", {DATA, BACKWARD}, loop.backward, BACKWARD, loop.backward_ended)
         self._patch(torch.optim.Optimizer, "__init__", (), None, None, self._optimizer_made)
@@ -37,6 +38,7 @@ class Hooks:
         self._patch_tensor("cpu", not_the_users, transfers.cpu)
         self._patch_tensor("to", loop.deaf_to_copies, transfers.to, COPY)
         self._patch_tensor("cuda", {COPY, FORWARD, *not_the_users}, transfers.cuda, COPY)
+        keep_tensor_hashes_from_the_guard(torch.Tensor)
         if hasattr(torch, "compile"):
             self._watch_compiler()
         if hasattr(os, "register_at_fork"):
@@ -76,12 +78,15 @@ class Hooks:
 
     def _compiler_loaded(self, dynamo: Any) -> None:
         """Every optimizer loads the compiler. Minding it costs time in each hook, so that waits until it is used."""
-        for ours in (self._wrap(bool, (), None), audit):
+        for ours in (self._wrap(bool, (), None), audit, tensor_hash):
             dynamo.eval_frame.skip_code(ours.__code__)
-        if hasattr(dynamo.eval_frame, "OptimizeContext"):
-            precede(dynamo.eval_frame, "OptimizeContext.__init__", self._compiler_used)
-        else:
-            self._compiler_used()
+        # The first comes before any frame is looked at. An export may trace without it, but not without the second.
+        for module, name in (("eval_frame", "OptimizeContext"), ("output_graph", "OutputGraph")):
+            kind = getattr(getattr(dynamo, module, None), name, None)
+            if kind:
+                precede(kind, "__init__", self._compiler_used)
+            else:
+                self._compiler_used()
 
     def _compiler_used(self, *_: Any, **__: Any) -> None:
         self._wrapper.compiler_used(self._torch)
@@ -98,4 +103,4 @@ class Hooks:
             kind.step.watched_by_gpu_advisor = True
 
     def _cache_emptied(self, _args: Any, _kwargs: Any) -> None:
-        self._loop.timeline.tape += "cache_empties", 1
+        self._loop.timeline.tape.append((CACHE_EMPTIED, None))

@@ -11,6 +11,7 @@ import weakref
 from typing import Any, Callable, Dict, Optional, Set, Tuple
 
 from . import workload
+from .identity import identity
 from .ledger import BACKWARD, COPY, DATA, FORWARD, GRADIENT_USE, OPTIMIZER, OTHER, RESTART, GradientUse
 from .timeline import Timeline
 from .wrapper import FAILED, ONLY_TIMED
@@ -24,9 +25,6 @@ MOST_RECURRENT_CALLS = 1000
 EVALUATION_ALLOWANCE = 10
 # The model is described in each of the first steps of a kind, in case it is moved or cast after a trial call.
 DESCRIBED_STEPS = 2
-
-# As good as id(), which is an audit event and so would call the guard.
-_identity = object.__hash__
 
 
 class Loop:
@@ -42,6 +40,7 @@ class Loop:
         self._detects_anomalies = torch.is_anomaly_enabled
         self._events = events
         self._wanted = steps
+        self._most_reported = steps * EVALUATION_ALLOWANCE
         self._stop = stop
         self._pid = os.getpid()
         self._counts = {True: 0, False: 0}
@@ -53,6 +52,8 @@ class Loop:
         self._trains = self._may_train = False
         self._trains_in_eval_mode = False
         self._known: Dict[int, Tuple[type, bool]] = {}
+        self._kinds_of_loss: Set[type] = set()
+        self._is_describing = True
         self._notes: Dict[str, Any] = {}
         self._fresh_iterators: Set[int] = set()
         self._batch: Optional[workload.Batch] = None
@@ -60,8 +61,9 @@ class Loop:
         self._models: Dict[int, Any] = {}
         self._running: Any = None
         self._shape: Any = None
-        self._backwards = self._repeats = 0
+        self._fetches = self._backwards = self._repeats = 0
         self._records_gradients = self._expects_backward = False
+        self._eval_mode = True
         self._gradient_use: Optional[GradientUse] = None
 
     @property
@@ -78,9 +80,8 @@ class Loop:
         self._optimizers.add(optimizer)
         self._has_optimizer = self._may_train = True
 
-    def fetch(self, _args: Any, _kwargs: Any) -> bool:
-        if self._models:
-            self._end_inference_step()
+    def open_loader(self, _args: Any, _kwargs: Any) -> bool:
+        self._end_inference_step()
         return True
 
     def loader_opened(self, args: Any, iterator: Any) -> None:
@@ -88,34 +89,41 @@ class Loop:
         if not self._counts[True]:
             self.note(loader_workers=loader.num_workers)
         if loader.num_workers and iterator is not FAILED:
-            self.timeline.tape += RESTART, None
+            self.timeline.tape.append((RESTART, None))
             self._fresh_iterators.add(id(iterator))
 
+    def fetch(self, _args: Any, _kwargs: Any) -> object:
+        if self._models:
+            self._end_inference_step()
+        self._fetches += 1
+        return True if self._fresh_iterators else ONLY_TIMED
+
     def fetch_ended(self, args: Any, batch: Any) -> None:
-        if batch is not FAILED:
-            self.timeline.tape += "fetches", 1
+        if batch is FAILED:
+            self._fetches -= 1
         # Workers start before the first batch of each epoch, and are shut down after the last.
         is_first = self._fresh_iterators and id(args[0]) in self._fresh_iterators
         if is_first or (batch is FAILED and hasattr(args[0], "_workers")):
             self._fresh_iterators.discard(id(args[0]))
-            self.timeline.tape += RESTART, None
+            self.timeline.tape.append((RESTART, None))
 
     def forward(self, args: Any, kwargs: Any) -> object:
         """A call of a whole model or a loss is timed, and that of a layer is not."""
-        # Under torch.jit.trace, whatever we asked of a tensor would become part of the trace.
-        if self._jit_tracing():
-            return False
-        is_described = FORWARD not in self.deaf_to_models
-        if is_described:
+        model = args[0]
+        if self._is_describing:
             if workload.autocast_is_on(self._torch):
                 self.note(autocast=True)
             if self.timeline.phase == FORWARD:
                 return False
-        model = args[0]
-        key = _identity(model)
+        if type(model) in self._kinds_of_loss:
+            return ONLY_TIMED
+        # Under torch.jit.trace, whatever we asked of a tensor would become part of the trace.
+        if self._jit_tracing():
+            return False
+        key = identity(model)
         kind, is_model = self._known.get(key, (None, False))
         if kind is not type(model):
-            kind, is_model = self._known[key] = type(model), workload.is_model(self._torch, model)
+            is_model = self._meet(model)
         if not is_model:
             return ONLY_TIMED
         if key in self._models and not self._carries_on(model, (args[1:], kwargs)):
@@ -124,7 +132,7 @@ class Loop:
         if kwargs and workload.passes_cache(kwargs):
             self.note(keeps_cache=True)
         if self._shape is None:
-            if len(args) > 1 and type(args[1]) is self._tensor and not is_described:
+            if len(args) > 1 and type(args[1]) is self._tensor and not self._is_describing:
                 self._shape = None if getattr(args[1], "is_nested", False) else args[1].shape
             else:
                 self._find_batch((args[1:], kwargs))
@@ -136,7 +144,7 @@ class Loop:
             return
         training = getattr(model, "training", True)
         if training:
-            self.timeline.tape += "eval_mode", False
+            self._eval_mode = False
         node = output.grad_fn if type(output) is self._tensor else workload.node_of(self._torch, output)
         if node is None:
             return
@@ -148,14 +156,14 @@ class Loop:
         if not (self._expects_backward and self._may_train):
             if not self._gradient_use:
                 self._gradient_use = GradientUse()
-                self.timeline.tape += GRADIENT_USE, self._gradient_use
+                self.timeline.tape.append((GRADIENT_USE, self._gradient_use))
             node.register_hook(self._gradient_use)
 
     def backward(self, args: Any, kwargs: Any) -> object:
         self._trains = self._may_train = True
         self._backwards += 1
         if self._detects_anomalies():
-            self.timeline.tape += "anomaly_detection", True
+            self.timeline.tape.append(("anomaly_detection", True))
         if self._records_gradients:
             self._trains_in_eval_mode |= not self._expects_backward
         elif self._backwards == 1:
@@ -189,6 +197,13 @@ class Loop:
         if self._is_inference_step() and os.getpid() == self._pid:
             self._end_step(False, may_stop=False)
 
+    def _meet(self, called: Any) -> bool:
+        if isinstance(called, self._torch.nn.modules.loss._Loss):
+            self._kinds_of_loss.add(type(called))
+        is_model = workload.is_model(self._torch, called)
+        self._known[identity(called)] = type(called), is_model
+        return is_model
+
     def _find_batch(self, inputs: Any) -> None:
         batch = next(workload.tensors_in(self._torch, inputs), None)
         if batch is not None and not getattr(batch, "is_nested", False):
@@ -218,17 +233,18 @@ class Loop:
         if count <= DESCRIBED_STEPS and (training or not self._counts[True]):
             self._describe(training)
             self._choose_what_to_hear(is_described=count == DESCRIBED_STEPS)
-        timeline.tape += "shape", self._shape, "backwards", self._backwards
-        timeline.tape += "records_gradients", self._records_gradients
+        summary = self._shape, self._fetches, self._backwards, self._records_gradients, self._eval_mode
         self._models.clear()
         self._running = self._shape = self._gradient_use = None
-        self._backwards = self._repeats = 0
+        self._fetches = self._backwards = self._repeats = 0
         self._records_gradients = self._expects_backward = False
-        timeline.close_step(training if count <= self._wanted * EVALUATION_ALLOWANCE else None)
+        self._eval_mode = True
+        timeline.close_step(training if count <= self._most_reported else None, summary)
         if count >= self._wanted and may_stop and (training or self._has_evaluated_enough(count)):
             self._stop("enough")
 
     def _choose_what_to_hear(self, is_described: bool) -> None:
+        self._is_describing = not is_described
         # Layers are listened to only at first, for an autocast that starts inside the model.
         (self.deaf_to_models.add if is_described else self.deaf_to_models.discard)(FORWARD)
         stays_on_cpu = is_described and not (self.timeline.on_gpu or self.timeline.has_left_cpu)

@@ -5,7 +5,7 @@ import os
 import threading
 from collections import deque
 from time import perf_counter
-from typing import Any, Callable, Optional
+from typing import Any, Callable, Optional, Tuple
 
 from . import memory
 from .gpu_clock import GpuClock
@@ -16,8 +16,9 @@ SEND_SECONDS = 0.5
 STEPS_SENT_AT_ONCE = 3
 # A quarter of the least growth in one step that counts as a leak.
 LEVEL_BYTES = 2**18
-# Asking the system for our memory is the dearest reading. While memory is level, one lasts until either has passed.
-READING_LASTS_STEPS = 4
+# Asking the system for our memory is the dearest reading. While memory is level, each lasts twice as many steps as the
+# one before, up to these limits.
+READING_LASTS_STEPS = 8
 READING_LASTS_SECONDS = 0.2
 
 
@@ -31,25 +32,27 @@ class Timeline:
         self.reported = 0
         self.on_gpu = False
         self.has_left_cpu = False
+        self.compiles = False
         self.graphs = memory.Graphs()
         self.ledger = Ledger()
+        self._on_switch: Optional[Callable[[str], None]] = self._switched_first
         # Python 3.6 cannot say when it has forked.
         self.may_be_forked = not hasattr(os, "register_at_fork")
         self._torch = torch
         self._events = events
         self._device: Any = None
         self._clock: Optional[GpuClock] = None
-        self._on_switch: Optional[Callable[[str], None]] = self._switched_first
         self._host_bytes = 0
         self._host_due_step = 0
+        self._host_lasts_steps = 1
         self._host_due_at = 0.0
         self._compiler_counters: Any = None
-        self._sent_at = self._gpu_times_sent_at = 0.0
+        self._sent_at = self._send_due_at = self._gpu_times_sent_at = 0.0
         self._sending = threading.RLock()
 
     def switch(self, phase: str) -> None:
         ended, self.phase = self.phase, phase
-        self.tape += ended, perf_counter()
+        self.tape.append((ended, perf_counter()))
         if self._on_switch:
             self._on_switch(ended)
 
@@ -60,20 +63,21 @@ class Timeline:
             self._clock = GpuClock(backend, device) if hasattr(backend, "Event") else None
             self._on_switch = functools.partial(self._ask_clock, "mark") if self._clock else None
 
-    def close_step(self, training: Optional[bool]) -> None:
+    def close_step(self, training: Optional[bool], summary: Tuple[Any, ...] = ()) -> None:
         """Ends the step at the last switch. With None for `training`, it is not reported."""
         tape, now = self.tape, perf_counter()
-        if self._compiler_counters:
-            tape += GRAPHS_COMPILED, self._compiler_counters.get("stats", {}).get("unique_graphs", 0)
+        if self.compiles:
+            tape.append((GRAPHS_COMPILED, self._compiler_counters.get("stats", {}).get("unique_graphs", 0)))
         if self.on_gpu:
             self._read_gpu(training, now)
         if self.reported >= self._host_due_step or now > self._host_due_at:
             self._read_host(now)
-        tape += "graphs_alive", self.graphs.alive(), END, training
-        self.reported += training is not None
-        if self.reported <= STEPS_SENT_AT_ONCE or now - self._sent_at > SEND_SECONDS:
+        tape.append((END, (training, self.graphs.alive(), summary)))
+        if training is not None:
+            self.reported += 1
+        if now > self._send_due_at:
             self.send_steps()
-        tape += None, perf_counter()
+        tape.append((None, perf_counter()))
 
     def send_steps(self, if_older_seconds: float = 0.0) -> None:
         """Any thread may call this."""
@@ -86,6 +90,8 @@ class Timeline:
             if steps:
                 self._events.emit("steps", steps=steps)
                 self._sent_at = perf_counter()
+                if self.reported >= STEPS_SENT_AT_ONCE:
+                    self._send_due_at = self._sent_at + SEND_SECONDS
 
     def finish(self) -> None:
         self._ask_clock("wait")
@@ -93,7 +99,7 @@ class Timeline:
         self._send_gpu_times()
 
     def compiler_used(self, utilities: Any) -> None:
-        self._compiler_counters = getattr(utilities, "counters", None)
+        self.compiles, self._compiler_counters = True, getattr(utilities, "counters", {})
 
     def forked(self) -> None:
         """Nothing reads the tape in a child, so it must not grow there."""
@@ -101,18 +107,18 @@ class Timeline:
         self.tape = deque(maxlen=0)
 
     def _read_gpu(self, training: Optional[bool], now: float) -> None:
-        for entry in memory.device_bytes(self._torch, self._device).items():
-            self.tape += entry
+        self.tape.extend(memory.device_bytes(self._torch, self._device).items())
         self._ask_clock("close_step", None if training is None else self.reported)
         if self.reported < STEPS_SENT_AT_ONCE or now - self._gpu_times_sent_at > SEND_SECONDS:
             self._send_gpu_times()
 
     def _read_host(self, now: float) -> None:
         host_bytes = memory.host_bytes()
-        self.tape += "host_bytes", host_bytes
+        self.tape.append(("host_bytes", host_bytes))
         is_level = abs((host_bytes or 0) - self._host_bytes) < LEVEL_BYTES
         self._host_bytes = host_bytes or 0
-        self._host_due_step = self.reported + (READING_LASTS_STEPS if is_level else 0)
+        self._host_lasts_steps = min(2 * self._host_lasts_steps, READING_LASTS_STEPS) if is_level else 1
+        self._host_due_step = self.reported + self._host_lasts_steps
         self._host_due_at = now + READING_LASTS_SECONDS
 
     def _switched_first(self, _ended: str) -> None:

@@ -64,7 +64,7 @@ class Transfers:
         elif self._has_called_cpu and id(_whole(tensor)) in self._brought_back:
             return
         caller = sys._getframe(depth)
-        timeline.tape += caller.f_code, caller.f_lineno
+        timeline.tape.append((caller.f_code, caller.f_lineno))
 
 
 def _whole(tensor: Any) -> Any:

@@ -13,7 +13,7 @@ from .timeline import Timeline
 FAILED = object()
 # How far the script's own frame is from that of a `before` function.
 CALLER_DEPTH = 2
-# What `before` returns when `after` would have nothing to do.
+# What `before` returns when `after` has nothing to do unless the call fails.
 ONLY_TIMED = object()
 
 Before = Callable[[Any, Any], object]
@@ -44,28 +44,27 @@ class Wrapper:
 
         The hook is one long function because, with cold caches, each further call shows in the time of a step.
         """
-        tracing, timeline = self._tracing, self._timeline
+        timeline = self._timeline
         # Every layer's call passes through the hook, and pays for each variable that it closes over.
         rest = self, before, phase, after
 
         @functools.wraps(original)
         def hook(*args: Any, **kwargs: Any) -> Any:
-            if tracing() or timeline.phase in deaf:
+            if (timeline.compiles and rest[0]._tracing()) or timeline.phase in deaf:
                 return original(*args, **kwargs)
             wrapper, before, phase, after = rest
             if get_ident() != wrapper._thread:
                 return original(*args, **kwargs)
-            outer, follows, set_frame_hook = timeline.phase, None, wrapper._set_frame_hook
-            frame_hook = set_frame_hook and set_frame_hook(None)
+            outer, follows = timeline.phase, None
+            frame_hook = wrapper._set_frame_hook(None) if timeline.compiles else None
             try:
                 follows = before is None or before(args, kwargs)
                 if follows and phase:
                     timeline.switch(phase)
             except Exception as error:
                 wrapper._failed(error)
-            finally:
-                if frame_hook is not None:
-                    set_frame_hook(frame_hook)
+            if frame_hook is not None:
+                wrapper._set_frame_hook(frame_hook)
             if not follows:
                 return original(*args, **kwargs)
             result = FAILED
@@ -73,17 +72,16 @@ class Wrapper:
                 result = original(*args, **kwargs)
                 return result
             finally:
-                frame_hook = set_frame_hook and set_frame_hook(None)
+                frame_hook = wrapper._set_frame_hook(None) if timeline.compiles else None
                 try:
                     if phase:
                         timeline.switch(outer)
-                    if after and follows is not ONLY_TIMED:
+                    if (follows is not ONLY_TIMED or result is FAILED) and after:
                         after(args, result)
                 except Exception as error:
                     wrapper._failed(error)
-                finally:
-                    if frame_hook is not None:
-                        set_frame_hook(frame_hook)
+                if frame_hook is not None:
+                    wrapper._set_frame_hook(frame_hook)
 
         return hook
 
