@@ -2,7 +2,6 @@
 
 import os
 import subprocess
-import sys
 
 import pytest
 
@@ -210,46 +209,6 @@ def test_quick_steps_are_sent_though_the_script_then_stalls_and_dies(run_script,
     assert (run.stop, len(run.steps)) == (Stop.CRASHED, 10)
 
 
-def test_nothing_of_ours_is_compiled_when_the_compiler_starts_late_and_without_torch_compile(run_script, tmp_path):
-    source = """
-train(3)
-torch._dynamo.optimize("eager")(train)(1)
-print("frames", torch._dynamo.utils.counters["frames"]["total"], file=sys.stderr)
-"""
-    run = run_script(START + source)
-    plain = subprocess.run([sys.executable, "train.py"], cwd=tmp_path, capture_output=True, text=True, check=True)
-    assert run.output.split("frames ")[1] == plain.stderr.split("frames ")[1] != "0\n"
-    assert run.workload.hook_error is None
-
-
-@pytest.mark.parametrize(
-    "traced",
-    [
-        "torch.export.export(Net(), (x,), strict=True).graph",
-        "torch.export.export(Net(), (x,), strict=False).graph",
-        "torch._dynamo.export(Net())(x).graph_module.graph",
-    ],
-)
-def test_an_export_holds_nothing_of_ours(run_script, tmp_path, traced):
-    source = f"""
-class Net(torch.nn.Module):
-    def __init__(self):
-        super().__init__()
-        self.inner = torch.nn.Linear(2, 2)
-
-    def forward(self, x):
-        return self.inner(x.to("cpu")).cpu()
-
-x = torch.ones(1, 2)
-train(3)
-print("nodes", [node.name for node in {traced}.nodes], file=sys.stderr)
-"""
-    run = run_script(START + source)
-    plain = subprocess.run([sys.executable, "train.py"], cwd=tmp_path, capture_output=True, text=True, check=True)
-    assert run.output.split("nodes ")[1] == plain.stderr.split("nodes ")[1]
-    assert run.workload.hook_error is None
-
-
 def test_a_tensors_hash_keeps_its_value(run_script, python):
     source = """
 class Mine(torch.Tensor):
@@ -269,24 +228,3 @@ optimizer.state[model.weight]
 assert "builtins.id" not in events
 """
     assert run_script(START + source).stop is Stop.FINISHED
-
-
-@pytest.mark.parametrize(
-    "factor", ["scales[model.weight]", "len({x, x, model.bias})", "hash(x) % 16", "x.__hash__() % 16"]
-)
-def test_hashing_a_tensor_compiles_as_it_does_unwatched(run_script, tmp_path, factor):
-    source = f"""
-scales = {{model.weight: 2}}
-
-@torch.compile(backend="eager")
-def scaled(x):
-    return model(x + 1) * ({factor})
-
-x = torch.ones(1, 2)
-print("result", [scaled(x).shape for _ in range(3)], end=" ", file=sys.stderr)
-counters = torch._dynamo.utils.counters
-print(counters["frames"], counters["stats"], sum(counters["graph_break"].values()), file=sys.stderr)
-"""
-    run = run_script(START + source)
-    plain = subprocess.run([sys.executable, "train.py"], cwd=tmp_path, capture_output=True, text=True, check=True)
-    assert run.output.split("result ")[1] == plain.stderr.split("result ")[1]

@@ -2,9 +2,10 @@
 
 import functools
 import os
-from typing import Any
+from typing import Any, Dict
 
-from .guard import audit, precede
+from . import compiler
+from .guard import audit
 from .identity import keep_tensor_hashes_from_the_guard, tensor_hash
 from .imports import when_imported
 from .ledger import BACKWARD, CACHE_EMPTIED, COPY, DATA, FORWARD, OPTIMIZER
@@ -21,6 +22,7 @@ class Hooks:
         self._loop = loop
         self._wrapper = Wrapper(torch, loop.timeline, loop.note)
         self._wrap = self._wrapper.wrap
+        self._tensor_hooks: Dict[str, Any] = {}
 
     def install(self) -> None:
         torch, loop = self._torch, self._loop
@@ -50,10 +52,11 @@ class Hooks:
     def _patch_tensor(self, name: str, *how: Any) -> None:
         original = getattr(self._torch.Tensor, name)
         self._patch(self._torch.Tensor, name, *how)
+        hook = self._tensor_hooks[name] = getattr(self._torch.Tensor, name)
         # The weights of a lazy layer allow only the methods that they listed before we came.
         allowed = getattr(getattr(self._torch.nn.parameter, "UninitializedTensorMixin", None), "_allowed_methods", [])
         if any(method is original for method in allowed):
-            allowed.append(getattr(self._torch.Tensor, name))
+            allowed.append(hook)
 
     def _watch_compiler(self) -> None:
         original = self._torch.compile
@@ -78,15 +81,9 @@ class Hooks:
 
     def _compiler_loaded(self, dynamo: Any) -> None:
         """Every optimizer loads the compiler. Minding it costs time in each hook, so that waits until it is used."""
-        for ours in (self._wrap(bool, (), None), audit, tensor_hash):
-            dynamo.eval_frame.skip_code(ours.__code__)
-        # The first comes before any frame is looked at. An export may trace without it, but not without the second.
-        for module, name in (("eval_frame", "OptimizeContext"), ("output_graph", "OutputGraph")):
-            kind = getattr(getattr(dynamo, module, None), name, None)
-            if kind:
-                precede(kind, "__init__", self._compiler_used)
-            else:
-                self._compiler_used()
+        compiler.never_compile(dynamo, (self._wrap(bool, (), None), audit, tensor_hash))
+        compiler.pass_for_built_in(dynamo, self._tensor_hooks)
+        compiler.when_used(dynamo, self._compiler_used)
 
     def _compiler_used(self, *_: Any, **__: Any) -> None:
         self._wrapper.compiler_used(self._torch)
