@@ -32,7 +32,8 @@ TURNS = 100
 WARM_UP_TURNS = 2
 # Longer turns let drift in. With one step to a turn, most steps would start with the other process's caches.
 STEPS_IN_TURN = 2
-WHOLE_RUNS = 5
+# On a shared computer, one run can differ from the next by a second.
+WHOLE_RUNS = 15
 SHORTEST_STEP_SECONDS = 0.01
 MOST_ADDED_SHARE = 0.02
 MOST_ADDED_SECONDS = 1.5
